@@ -1,0 +1,177 @@
+"""Both clusters at one moment, as planning sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Json = dict[str, Any]
+WorkloadKind = Literal["app", "pod", "job"]
+UNRESERVED = "*"
+PUBLIC_ROLE = "slave_public"
+
+
+class Resources(NamedTuple):
+    """CPU in thousandths, so that sums are exact; memory and disk in MiB."""
+
+    millicpus: int = 0
+    mem: float = 0
+    disk: float = 0
+    gpus: int = 0
+
+    def plus(self, other: Resources, times: int = 1) -> Resources:
+        return Resources(
+            self.millicpus + times * other.millicpus,
+            self.mem + times * other.mem,
+            self.disk + times * other.disk,
+            self.gpus + times * other.gpus,
+        )
+
+    def minus(self, other: Resources) -> Resources:
+        return self.plus(other, -1)
+
+
+class Constraint(NamedTuple):
+    """A Marathon constraint. `@hostname` is spelt `hostname`, Metronome's EQ is IS, and no value is ""."""
+
+    field: str
+    operator: str
+    value: str = ""
+
+
+class Taint(NamedTuple):
+    key: str
+    value: str
+    effect: str
+
+
+@dataclass(frozen=True)
+class Blocker:
+    """One entry of a plan's `blocked` list."""
+
+    kind: str  # app, pod, job, agent or cluster
+    id: str
+    reason: str  # a stable word for programs, such as local-volume
+    message: str
+    remedy: str
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """An app's task, a pod's instance or a job's active run, placed on an agent."""
+
+    id: str
+    host: str
+    healthy: bool = True
+    pools: Mapping[str, Resources] | None = None  # what it draws from each role's reservation, where Mesos says
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A Marathon app or pod, or a Metronome job, that still has to move, wholly or in part."""
+
+    id: str
+    kind: WorkloadKind
+    instances: int  # wanted on DC/OS; 0 for a job or a suspended app
+    resources: Resources  # of one task on DC/OS, a pod's executor included
+    pod_resources: Resources  # what one Kubernetes pod of it requests
+    tasks: tuple[Task, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
+    accepted_roles: frozenset[str] = frozenset({UNRESERVED})  # the pools it may draw on, defaults filled in
+    host_ports: frozenset[int] = frozenset()  # fixed, on DC/OS
+    pod_host_ports: frozenset[int] = frozenset()  # fixed, on Kubernetes
+    dependencies: frozenset[str] = frozenset()  # workload ids, groups expanded
+    namespace: str = "default"
+    deploying: bool = False
+    scheduled: bool = False  # a job with an enabled schedule
+    single_copy: str = ""  # why two copies must never run; empty when they may
+    local_data: tuple[str, ...] = ()  # container paths of persistent volumes and writable host paths
+    blocker: Blocker | None = None  # why it cannot go to Kubernetes; it may still restart within DC/OS
+    definition: Json = field(default_factory=dict, compare=False, repr=False)  # as the API gave it
+
+    @property
+    def public_only(self) -> bool:
+        return self.accepted_roles == {PUBLIC_ROLE}
+
+
+@dataclass(frozen=True)
+class Occupant:
+    """Something on an agent that no plan can move."""
+
+    kind: Literal["task", "reservation", "volume", "hidden"]
+    owner: str  # a framework's name, else a role
+    id: str
+    resources: Resources = field(default_factory=Resources)  # room that no workload can use because of it
+    workload: str = ""  # the Marathon app or pod that a volume or reservation belongs to
+
+
+@dataclass(frozen=True)
+class Agent:
+    id: str
+    hostname: str
+    ip: str
+    total: Resources
+    pools: Mapping[str, Resources]  # `total` split by static reservation: "*" and role names
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    region: str = ""
+    zone: str = ""
+    port_ranges: tuple[tuple[int, int], ...] = ()
+    used_ports: frozenset[int] = frozenset()  # by anyone, dynamic ports included
+    occupants: tuple[Occupant, ...] = ()
+    connected: bool = True
+    cordoned: bool = False  # deactivated, or inside a maintenance window
+
+    @property
+    def public(self) -> bool:
+        return PUBLIC_ROLE in self.pools
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    allocatable: Resources
+    pod_cap: int = 110
+    labels: Mapping[str, str] = field(default_factory=dict)
+    taints: tuple[Taint, ...] = ()
+    used: Resources = field(default_factory=Resources)  # requests of all its pods that have not ended
+    pod_count: int = 0
+    used_ports: frozenset[int] = frozenset()
+    copies: Mapping[str, int] = field(default_factory=dict)  # pods of migrated workloads, by workload id
+    ready: bool = True
+    cordoned: bool = False
+
+
+@dataclass(frozen=True)
+class DaemonSet:
+    """One that the target already has, and so takes room on every node that it selects."""
+
+    name: str
+    resources: Resources
+    pod_spec: Json = field(default_factory=dict, compare=False, repr=False)  # for selectors and tolerations
+    host_ports: frozenset[int] = frozenset()
+    workload: str = ""  # the migrated daemon that it is
+
+
+@dataclass(frozen=True)
+class Quota:
+    """What a ResourceQuota still allows. None is no limit."""
+
+    namespace: str
+    name: str
+    millicpus: int | None = None
+    mem: float | None = None
+    pods: int | None = None
+
+
+@dataclass(frozen=True)
+class Cluster:
+    agents: Mapping[str, Agent]  # by hostname
+    workloads: Mapping[str, Workload]  # by id
+    nodes: Mapping[str, Node] = field(default_factory=dict)
+    daemon_sets: tuple[DaemonSet, ...] = ()
+    quotas: tuple[Quota, ...] = ()
+    master_region: str = ""
+    mesos_version: tuple[int, ...] = ()
+    marathon_version: tuple[int, ...] = ()
+    blockers: tuple[Blocker, ...] = ()  # of agents or the whole cluster, known before planning

@@ -1,0 +1,77 @@
+"""A plan, and its form in plan.json."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from .cluster import Blocker, Json
+
+PLAN_FORMAT = 1
+StepKind = Literal["nodePlan", "appPlan"]
+
+
+class Move(NamedTuple):
+    """One task: its new copy starts on `target` before the old one stops on `source`."""
+
+    app: str
+    source: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: StepKind
+    nodes: tuple[str, ...] = ()
+    apps: tuple[str, ...] = ()
+    moves: tuple[Move, ...] = ()
+    stop_first: tuple[str, ...] = ()  # apps that are down for a time in this step, with consent
+    extra: Mapping[str, Any] = field(default_factory=dict)  # further keys of the step, such as `gate`
+
+    def to_json(self) -> Json:
+        subjects = {"nodes": list(self.nodes)} if self.kind == "nodePlan" else {"apps": list(self.apps)}
+        moves = [{"app": move.app, "from": move.source, "to": move.target} for move in self.moves]
+        downtime = {"stop_first": list(self.stop_first)} if self.stop_first else {}
+        return {"kind": self.kind, **subjects, "moves": moves, **downtime, **self.extra}
+
+    @classmethod
+    def from_json(cls, raw: Json) -> Step:
+        known = ("kind", "nodes", "apps", "moves", "stop_first")
+        return cls(
+            kind=raw["kind"],
+            nodes=tuple(raw.get("nodes", ())),
+            apps=tuple(raw.get("apps", ())),
+            moves=tuple(Move(move["app"], move["from"], move["to"]) for move in raw.get("moves", ())),
+            stop_first=tuple(raw.get("stop_first", ())),
+            extra={key: value for key, value in raw.items() if key not in known},
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    strategy: str
+    steps: tuple[Step, ...]
+    complete: bool
+    cost: float
+    lower_bound: float
+    blocked: tuple[Blocker, ...] = ()
+    warnings: tuple[str, ...] = ()  # worth reading, but no obstacle
+    extra: Mapping[str, Any] = field(default_factory=dict)  # further keys of plan.json
+
+    @property
+    def restarts(self) -> int:
+        return sum(len(step.moves) for step in self.steps if step.kind == "nodePlan")
+
+    def to_json(self) -> Json:
+        return {
+            "format": PLAN_FORMAT,
+            "strategy": self.strategy,
+            "complete": self.complete,
+            "cost": self.cost,
+            "lower_bound": self.lower_bound,
+            "steps": [step.to_json() for step in self.steps],
+            "blocked": [asdict(blocker) for blocker in self.blocked],
+            "warnings": list(self.warnings),
+            **self.extra,
+        }

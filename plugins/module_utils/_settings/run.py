@@ -1,0 +1,29 @@
+"""Where a run reads and writes, how far it goes, and how long it waits."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .schema import FLAG, PATH, TEXT, number, option
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    snapshot: str = option(
+        "", PATH, "The snapshot to write (`snapshot`), or to read in place of the clusters (`plan`)."
+    )
+    output: str = option("./dcos2k8s-output", PATH, "The output folder.")
+    allow_partial: bool = option(False, FLAG, "Run a plan that has blockers, as far as it goes.")
+    max_steps: int | None = option(None, number(1, whole=True), "Stop cleanly after this many steps.")
+    time_limit: float | None = option(None, number(), "Minutes after which no further step starts.")
+    records_namespace: str = option("dcos2k8s", TEXT, "The target's namespace for the migration's records and Lease.")
+    placement_timeout: float = option(120, number(), "Seconds for a new task or pod to get a host.")
+    ready_timeout: float = option(600, number(), "Seconds for a new task, pod or node to turn healthy.")
+    job_timeout: float = option(3600, number(), "Seconds for running jobs to end before their agent goes.")
+    settle_time: float = option(10, number(), "Seconds that new copies must stay healthy before old ones stop.")
+    poll_interval: float = option(2, number(0.01), "Seconds between two looks at a cluster while waiting.")
+    upgrade_tasks: str = option("", PATH, "A task file that runs between retire and join: an OS upgrade or a reimage.")
+    retire_tasks: str = option("", PATH, "A task file that stops DC/OS on a host, in place of the built-in step.")
+    join_tasks: str = option("", PATH, "A task file that joins a host to Kubernetes, in place of the built-in step.")
+    unjoin_tasks: str = option("", PATH, "A task file that takes a host out of Kubernetes, for `rollback`.")
+    restore_tasks: str = option("", PATH, "A task file that starts DC/OS on a host again, for `rollback`.")

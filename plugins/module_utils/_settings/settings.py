@@ -1,0 +1,48 @@
+"""All options together. A variable's name is PREFIX and the option's name."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .apps import AppSettings
+from .connection import ConnectionSettings
+from .planning import PlanningSettings
+from .run import RunSettings
+from .schema import mapping_of, option, read_fields, record
+from .traffic import TrafficSettings
+from .translation import TranslationSettings
+
+PREFIX = "dcos2k8s_"
+_NO_APP_SETTINGS = AppSettings()
+
+
+@dataclass(frozen=True)
+class OverrideSettings:
+    apps: Mapping[str, AppSettings] = option({}, mapping_of(record(AppSettings)), "Settings by app, pod or job id.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    connection: ConnectionSettings = field(default_factory=ConnectionSettings)
+    planning: PlanningSettings = field(default_factory=PlanningSettings)
+    translation: TranslationSettings = field(default_factory=TranslationSettings)
+    overrides: OverrideSettings = field(default_factory=OverrideSettings)
+    traffic: TrafficSettings = field(default_factory=TrafficSettings)
+    run: RunSettings = field(default_factory=RunSettings)
+
+    def app(self, workload_id: str) -> AppSettings:
+        """Marathon itself takes an id with or without its leading slash."""
+        apps = self.overrides.apps
+        return apps.get(workload_id) or apps.get(workload_id.removeprefix("/"), _NO_APP_SETTINGS)
+
+
+GROUPS: dict[str, type] = {group.name: group.default_factory for group in dataclasses.fields(Settings)}  # type: ignore[misc]
+OPTIONS = {entry.name: entry for group in GROUPS.values() for entry in dataclasses.fields(group)}
+
+
+def read_settings(values: Mapping[str, Any], environ: Mapping[str, str] | None = None) -> Settings:
+    """`values` are by option name, without the prefix."""
+    return Settings(**{name: read_fields(group, values, PREFIX, environ) for name, group in GROUPS.items()})
