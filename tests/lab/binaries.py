@@ -1,0 +1,60 @@
+"""Programs from conda-forge, installed once into a cache that any number of labs share."""
+
+from __future__ import annotations
+
+import asyncio
+import fcntl
+import hashlib
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import LabError
+
+KUBERNETES = ("kubernetes-server 1.34.*", "etcd >=3.4")
+
+
+def cache_folder() -> Path:
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "dcos2k8s"
+    return Path(os.environ.get("DCOS2K8S_CACHE") or default).absolute()
+
+
+def kubernetes() -> Path:
+    """The folder of etcd, the control plane's programs, kubeadm, kubelet and kube-proxy."""
+    return install("kubernetes", KUBERNETES) / "bin"
+
+
+def install(name: str, specs: Sequence[str]) -> Path:
+    """The prefix that holds these packages. Concurrent callers wait for the first, and a broken-off install is redone."""
+    digest = hashlib.sha256("\n".join(sorted(specs)).encode()).hexdigest()[:8]
+    prefix = cache_folder() / "programs" / f"{name}-{digest}"
+    complete = prefix / ".complete"
+    if complete.exists():
+        return prefix
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with (prefix.parent / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not complete.exists():
+            print(f"Downloading {', '.join(specs)} from conda-forge into {prefix}", file=sys.stderr, flush=True)
+            shutil.rmtree(prefix, ignore_errors=True)
+            try:
+                asyncio.run(_download(specs, prefix))
+            except Exception as error:  # py-rattler's errors share no base class
+                raise LabError(f"Cannot install {', '.join(specs)} from conda-forge: {error}") from error
+            complete.touch()
+    return prefix
+
+
+async def _download(specs: Sequence[str], prefix: Path) -> None:
+    import rattler  # a large library, needed on the first run only
+
+    downloads = cache_folder() / "conda"
+    records = await rattler.solve(
+        ["conda-forge"],
+        specs,
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=downloads / "packages", show_progress=False)
