@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .schema import FLAG, MAPPING, TEXT, number, option
+from .schema import FLAG, MAPPING, NAMES, TEXT, mapping_of, number, option
+from .translation import NAMESPACE, OBJECT_NAME
 
 
 @dataclass(frozen=True)
 class AppSettings:
-    priority_class_name: str = option("", TEXT, "Its own priority class.")
-    namespace: str = option("", TEXT, "Its namespace.")
+    priority_class_name: str = option("", OBJECT_NAME, "Its own priority class.")
+    namespace: str = option("", NAMESPACE, "Its namespace.")
     image: str = option("", TEXT, "The image to run, in place of the definition's.")
     skip: bool = option(False, FLAG, "It stays on DC/OS.")
     wave: int = option(0, number(-math.inf, whole=True), "It moves no earlier than every app of a lower wave.")
@@ -22,4 +23,11 @@ class AppSettings:
     bridge: bool | None = option(None, FLAG, "Keep its DC/OS names working after it moves, or do not.")
     allow_downtime: bool = option(False, FLAG, "It may stop before it starts again, if it cannot run twice.")
     leave_local_data: bool = option(False, FLAG, "What it wrote to host paths, such as logs, need not follow it.")
+    host_network: bool = option(False, FLAG, "Its pods use their node's network.")
+    host_ports: bool = option(False, FLAG, "Its fixed host ports stay open on its nodes.")
+    init_containers: tuple[str, ...] = option((), NAMES, "Containers of a pod that run once, before the others.")
+    ignore_mesos_use: bool = option(False, FLAG, "Translate it although it seems to use Mesos or Marathon.")
+    volumes: Mapping[str, str] = option({}, mapping_of(OBJECT_NAME), "Your PersistentVolume for each external volume.")
+    ingress_annotations: Mapping[str, str] = option({}, mapping_of(TEXT), "For its Ingresses, such as a login.")
+    tls_secret: str = option("", OBJECT_NAME, "The Secret with the certificate of its virtual hosts.")
     patch: Mapping[str, Any] = option({}, MAPPING, "Merged into its workload's manifest.")

@@ -1,0 +1,84 @@
+"""Recognising passwords, by a setting's name and by the shape of its text. It errs towards saying yes."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+_SECRET_WORD = re.compile(
+    r"PASS(WORD|WD|PHRASE|CODE)|SECRET|TOKEN(?!I[SZ])|CREDENTIAL|(API|ACCESS|PRIVATE|LICEN[SC]E|MASTER|AUTH)_?KEY"
+    r"|(?<![A-Z])(DB|ADMIN|ROOT|USER|STORE|KEY|KEYSTORE|SMTP)?(PASS|PW|CREDS?)(?![A-Z])|.PWD"
+    r"|(?<![A-Z])(KEYS?|AUTH|AUTHORIZATION|SALT|PEPPER|COOKIE|PSK|KEYTAB)(_(BASE|BASE64|B64|DATA|\d+))?$"
+    r"|^DCOS_PACKAGE_OPTIONS$|^HAPROXY_.*USERLIST"
+)
+# A setting about a secret, such as where its file is, that does not hold one.
+_ABOUT_A_SECRET = re.compile(
+    r"_(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|NAME|TYPE|ENABLED?|REQUIRED|TTL|TIMEOUT|SECONDS|LENGTH|HEADER)$"
+    r"|(ROUTING|PARTITION|SORT|CACHE|PUBLIC|PRIMARY)_KEY$|PROXY_PASS$"
+)
+_NO_VALUE = frozenset({"", "true", "false", "yes", "no", "none", "null"})
+
+_VALUE = r"""(?:"(?P<double>(?:[^"\\]|\\.)+)"|'(?P<single>[^']+)'|(?P<bare>[^\s"']+))"""
+_NAME = r"(?P<name>[A-Za-z][\w.-]{0,79})"
+_NAMED_VALUES = (
+    # Lookaheads, so that the value of one setting is searched for further settings.
+    re.compile(rf"""(?<![\w.])(?={_NAME}\\?["']?[ \t]{{0,4}}(?:=>?|:(?!//))[ \t]{{0,4}}\\?{_VALUE})"""),
+    re.compile(rf"(?<![\w-])(?=--?{_NAME}[ \t]{{1,9}}(?![-<>|&;]){_VALUE})"),
+    re.compile(rf"<{_NAME}>(?P<bare>[^<]+)<"),
+)
+_SHAPES = tuple(
+    re.compile(pattern)
+    for pattern in (
+        r"://[^\s/:@]{0,200}:(?P<bare>[^\s/]{1,500})@",
+        r"://[^\s/:@]{1,200}:(?!\d+/)(?P<bare>[^\s@]{1,200})@",  # a password with a slash in it
+        r"https?://(?P<bare>[\w-]{20,200})@",
+        r"(?<![\w.:/-])[\w.-]{1,64}:(?P<bare>[^\s@/]{1,200})@(?:tcp\(|unix\(|(?!sha\d+:)[\w.-]+[:/])",
+        r"jdbc:oracle:\w+:\w+/(?P<bare>[^\s@]{1,200})@",
+        r"(?i)[?&](?:sig|signature|x-amz-signature|x-goog-signature)=(?P<bare>[^\s&\"']+)",
+        r"\b(?:Bearer|Basic|[Aa]uthorization: ?[Tt]oken) +(?P<bare>[\w.+/=~-]{8,})",
+        rf"\b(?:curl|wget)\b[^|;\n]{{0,500}}?\s(?:-u ?|--user[ =])(?=[^\s:]{{0,200}}:){_VALUE}",
+        rf"\b(?:mysql|mariadb)\w*\b[^|;\n]{{0,500}}?\s-p{_VALUE}",
+        rf"\b(?:sshpass|docker login|mongo(?:sh|dump|restore)?|cqlsh)\b[^|;\n]{{0,500}}?(?<=\s)-p ?{_VALUE}",
+        rf"\bredis-cli\b[^|;\n]{{0,500}}?(?<=\s)-a {_VALUE}",
+        rf"\b(?:requirepass|masterauth|(?i:identified by|with password)) +{_VALUE}",
+        r"(?s)(?P<bare>-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z))",
+        r"(?<![\w-])(?P<bare>eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|AKIA[A-Z0-9]{16}|gh[pousr]_\w{30,}|xox[abprs]-[\w-]{10,})",
+        r"hooks\.slack\.com/services/(?P<bare>[\w/]+)",
+    )
+)
+_MAY_HOLD_ONE = re.compile(r"[=:\s<]|eyJ|AKIA|gh._|xox|hooks\.slack")
+_VARIABLE = re.compile(r"\$(\{?[A-Z_][A-Z0-9_]*\}?|\{\w+\}|\([a-z]+( .*)?)([&;,)].*)?", re.DOTALL)
+
+
+@lru_cache(maxsize=4096)
+def names_a_secret(name: str) -> bool:
+    words = re.sub(r"[^A-Z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper())
+    return bool(_SECRET_WORD.search(words)) and not _ABOUT_A_SECRET.search(words)
+
+
+def looks_secret(name: str, value: str) -> bool:
+    """Whether a variable, label or parameter is a password, or has one inside."""
+    if value.lower() in _NO_VALUE:
+        return False
+    return names_a_secret(name) or bool(secret_spans(value))
+
+
+@lru_cache(maxsize=4096)
+def secret_spans(text: str) -> tuple[tuple[int, int], ...]:
+    """Where the passwords are in a command, URL or piece of configuration. Spans may overlap."""
+    if not _MAY_HOLD_ONE.search(text):
+        return ()
+    named = [match for pattern in _NAMED_VALUES for match in pattern.finditer(text) if _assigns_a_secret(match)]
+    shaped = [match for pattern in _SHAPES for match in pattern.finditer(text)]
+    spans = (match.span(match.lastgroup or 0) for match in named + shaped)
+    return tuple(span for span in spans if _is_literal(text[span[0] : span[1]]))
+
+
+def _assigns_a_secret(match: re.Match[str]) -> bool:
+    name = match["name"]
+    # Alone, `key` mostly names a field or a file.
+    return name.lower() not in ("key", "keys") and names_a_secret(name)
+
+
+def _is_literal(value: str) -> bool:
+    return value.lower() not in _NO_VALUE and not _VARIABLE.fullmatch(value)
