@@ -7,8 +7,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .schema import FLAG, MAPPING, NAMES, TEXT, mapping_of, number, option
+from .schema import FLAG, MAPPING, NAMES, TEXT, Reader, mapping_of, number, option
 from .translation import NAMESPACE, OBJECT_NAME
+
+
+def _ports(value: Any, name: str) -> tuple[int, ...]:
+    port = number(1, 65536, whole=True)
+    return tuple(port.read(text, name) for text in NAMES.read([value] if isinstance(value, int) else value, name))
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,11 @@ class AppSettings:
     daemon: bool = option(False, FLAG, "It runs once on each host, and becomes a DaemonSet.")
     singleton: bool = option(False, FLAG, "Two copies of it must never run.")
     bridge: bool | None = option(None, FLAG, "Keep its DC/OS names working after it moves, or do not.")
+    bridge_ports: tuple[int, ...] = option(
+        (), Reader("list", _ports), "Ports that callers reach by its name and its definition does not declare."
+    )
+    forwarders: int | None = option(None, number(1, whole=True), "How many tasks its forwarder has.")
+    allow_unbridged: bool = option(False, FLAG, "Move it although some traffic to or from it cannot be bridged.")
     allow_downtime: bool = option(False, FLAG, "It may stop before it starts again, if it cannot run twice.")
     leave_local_data: bool = option(False, FLAG, "What it wrote to host paths, such as logs, need not follow it.")
     host_network: bool = option(False, FLAG, "Its pods use their node's network.")
