@@ -28,6 +28,10 @@ class PlanningSettings:
     )
     max_pods: int = option(110, number(1, whole=True), "The pod cap of a joined node.")
     headroom: float = option(0, number(0, 1), "Share of each cluster's CPU and memory that stays free at every step.")
+    survive_machine_loss: bool = option(
+        False, FLAG, "After every step, each cluster has room for the tasks of any one of its machines."
+    )
+    room_for_jobs: bool = option(True, FLAG, "After every step, each scheduled job has room to start.")
     max_nodes_per_plan: int | None = option(None, number(1, whole=True), "The most agents in one step.")
     max_apps_per_plan: int | None = option(None, number(1, whole=True), "The most apps in one step.")
     only_apps: tuple[str, ...] = option((), NAMES, "A pilot: move just these apps.")
@@ -36,3 +40,4 @@ class PlanningSettings:
     keep_frameworks: tuple[str, ...] = option((), NAMES, "Frameworks that are meant to stay on DC/OS.")
     split_apps: bool = option(False, FLAG, "Let an app move in pieces and run on both sides between steps.")
     cost_weights: CostWeights = option(CostWeights(), record(CostWeights), "The weights of a plan's cost.")
+    search_effort: float = option(1, number(0.01), "How much work `astar` may do, as a multiple of the usual amount.")
