@@ -32,7 +32,7 @@ def read_dependencies(workloads: Mapping[str, Workload], root_group: Json | None
     for holder, names in declared:
         for name in names or ():
             # Definitions in use count from the holder itself ("../db") or from its group ("db").
-            targets = members.get(_join(holder, name)) or members.get(_join(posixpath.dirname(holder), name), ())
+            targets = members.get(_join(holder, name)) or members.get(_join(posixpath.dirname(holder), name), [])
             for member in members.get(holder, ()):
                 needs[member].update(targets)
     return {member: frozenset(targets - {member}) for member, targets in needs.items()}

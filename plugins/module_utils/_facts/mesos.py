@@ -25,7 +25,7 @@ def amounts(raw: Json | None) -> Resources:
 
 
 def total_of(parts: Iterable[Resources]) -> Resources:
-    return Resources(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
+    return Resources(*map(sum, zip(*parts, strict=True)))
 
 
 def excess(whole: Resources, part: Resources) -> Resources:

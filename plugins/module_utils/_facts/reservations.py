@@ -54,6 +54,10 @@ def _dynamic(resource: Json) -> Json | None:
     return resource.get("reservation")
 
 
+def _persistence(resource: Json) -> Json | None:
+    return (resource.get("disk") or {}).get("persistence")
+
+
 def _size(resource: Json) -> Resources:
     return amounts({resource["name"]: (resource.get("scalar") or {}).get("value")})
 
@@ -67,25 +71,25 @@ def _split(role: str, resources: list[Json], pools: dict[str, Resources], owners
         if dynamic is None or bottom.get("type") == "STATIC":
             pool = bottom.get("role") or role
             pools[pool] = pools[pool].plus(_size(resource))
-        persistence = (resource.get("disk") or {}).get("persistence")
-        if dynamic is not None or persistence is not None:
-            holder = _holder(role, dynamic or {}, persistence, owners)
+        if dynamic is not None or _persistence(resource) is not None:
+            holder = _holder(role, dynamic or {}, resource, owners)
             held[holder] = held[holder].plus(_size(resource))
     return [replace(holder, resources=size) for holder, size in held.items()]
 
 
-def _holder(role: str, reservation: Json, persistence: Json | None, owners: Owners) -> Occupant:
+def _holder(role: str, reservation: Json, resource: Json, owners: Owners) -> Occupant:
     labels = {each["key"]: each.get("value") or "" for each in (reservation.get("labels") or {}).get("labels") or ()}
     framework_id = labels.get("marathon_framework_id") or labels.get("framework_id") or ""
     owner = owners.by_id.get(framework_id) or owners.by_role.get(role, role)
     is_marathons = framework_id == owners.marathon_id or (not framework_id and "marathon_task_id" in labels)
     workload = owner_of(labels["marathon_task_id"]) if is_marathons and "marathon_task_id" in labels else ""
+    persistence = _persistence(resource)
     if persistence is None:
         return Occupant("reservation", owner, role, workload=workload)
     volume_id = persistence.get("id") or role
     if not workload and volume_id.count("#") == 2 and framework_id in ("", owners.marathon_id):
         workload = "/" + volume_id.partition("#")[0].replace("_", "/")  # Marathon's are <app>#<path>#<uuid>
-    return Occupant("volume", owner, volume_id, workload=workload)
+    return Occupant("volume", owner, volume_id, workload=workload, resource={**resource, "role": role})
 
 
 def _used(agent: Json, usage: Usage, role: str) -> Resources:

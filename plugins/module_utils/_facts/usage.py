@@ -37,7 +37,7 @@ def find_marathon(snapshot: Snapshot, listed: Mapping[str, list[Listed]]) -> Jso
         is_named = not wanted and framework.get("name") == "marathon"
         return runs_them, is_named, is_named and bool(framework.get("active"))
 
-    best = max(frameworks, key=likeness, default={})
+    best: Json = max(frameworks, key=likeness, default={})
     return best if any(likeness(best)) else {}
 
 

@@ -104,6 +104,7 @@ class Occupant:
     id: str
     resources: Resources = field(default_factory=Resources)  # room that no workload can use because of it
     workload: str = ""  # the Marathon app or pod that a volume or reservation belongs to
+    resource: Json = field(default_factory=dict, compare=False, repr=False)  # a volume, as Mesos gave it
 
 
 @dataclass(frozen=True)
