@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -142,13 +142,15 @@ class Translation:
     schedules: tuple[Schedule, ...] = ()
     backoff_limit: int = 0
     strategy: Json = field(default_factory=dict)
+    progress_deadline: int = 0  # seconds; 0 where Kubernetes's own is long enough
     disruption_budget: int = 0  # how many pods may be evicted at once; 0 for no PodDisruptionBudget
     selector: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)  # of every object
-    annotations: Mapping[str, str] = field(default_factory=dict)  # of every object, and of pods
+    annotations: Mapping[str, str] = field(default_factory=dict)  # of every object
     workload_labels: Mapping[str, str] = field(default_factory=dict)
     workload_annotations: Mapping[str, str] = field(default_factory=dict)
     pod_labels: Mapping[str, str] = field(default_factory=dict)
+    pod_annotations: Mapping[str, str] = field(default_factory=dict)
     pod: Json = field(default_factory=dict)  # the PodSpec, before templates and the patch
     patch: Mapping[str, object] = field(default_factory=dict, repr=False)
 
@@ -160,3 +162,9 @@ class Translation:
     def path(self) -> str:
         """Of its file, within the manifests folder."""
         return f"{self.namespace}/{self.name}.yml"
+
+
+def each_of(translations: Mapping[str, Translation] | Iterable[Translation]) -> list[Translation]:
+    """In a stable order."""
+    given = translations.values() if isinstance(translations, Mapping) else translations
+    return sorted(given, key=lambda translation: (translation.id, translation.kind))

@@ -1,0 +1,40 @@
+"""One workload while it is being translated: what each stage reads, and the pod that the stages fill in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .._model.cluster import Json
+from .._settings.apps import AppSettings
+from .._settings.translation import TranslationSettings
+from .names import slug, unused
+from .notes import Notes
+from .result import Port
+from .secret_keeper import SecretKeeper
+from .spec import Spec
+
+
+@dataclass(slots=True)
+class Draft:
+    spec: Spec
+    name: str
+    namespace: str
+    selector: dict[str, str]
+    settings: TranslationSettings
+    options: AppSettings
+    notes: Notes
+    secrets: SecretKeeper
+    ports: list[Port] = field(default_factory=list)
+    pod: Json = field(default_factory=dict)
+    volumes: dict[str, Json] = field(default_factory=dict)  # sources, by name
+    docker_labels: dict[str, str] = field(default_factory=dict)
+
+    def add_volume(self, hint: str, source: Json) -> str:
+        name = unused(slug(hint, 50) or "volume", self.volumes)
+        self.volumes[name] = source
+        return name
+
+    def add_pull_secret(self, name: str) -> None:
+        names = self.pod.setdefault("imagePullSecrets", [])
+        if {"name": name} not in names:
+            names.append({"name": name})

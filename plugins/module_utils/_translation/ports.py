@@ -1,0 +1,136 @@
+"""Decides where each port listens in the pod, and reads what its labels ask for."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+from .._model.cluster import Json
+from .draft import Draft
+from .fields import LARGEST_PORT
+from .names import digest, slug, unused
+from .result import Port, Vip
+from .spec import Container, DeclaredPort
+
+VIP_DOMAIN = "marathon.l4lb.thisdcos.directory"
+_HAPROXY_LABEL = re.compile(r"HAPROXY_(\d{1,5})_(.+)", re.ASCII)
+_HOST_NETWORK_SPREAD = 9000
+
+
+def port_number(text: str) -> int:
+    """0 unless the text is a port."""
+    return int(text) if re.fullmatch(r"\d{1,5}", text, re.ASCII) and int(text) <= LARGEST_PORT else 0
+
+
+def assign_ports(draft: Draft) -> list[Port]:
+    declared = [(container, port) for container in draft.spec.containers for port in container.ports]
+    taken = {number for _container, port in declared for number in (port.fixed, port.declared, port.host_port)}
+    taken.update(check.port for container in draft.spec.containers for check in container.health_checks)
+    first = draft.settings.first_dynamic_port
+    if draft.options.host_network:  # workloads on one node must not all choose the same
+        first += int(digest(draft.spec.id), 16) % _HOST_NETWORK_SPREAD
+    free = (number for number in itertools.count(first) if number not in taken)
+    balanced = _haproxy_labels(draft, len(declared))
+    ports: list[Port] = []
+    for index, (container, port) in enumerate(declared):
+        number = port.fixed or next(free)
+        if not port.fixed:
+            draft.notes.info(port.field, f"Mesos chose this port. The process is now told {number}, and must use it.")
+        if port.host_port and not (draft.options.host_ports or draft.options.host_network):
+            option = draft.notes.option("host_ports")
+            draft.notes.warn(port.field, f"Port {port.host_port} is open on its Service, not on nodes. See {option}.")
+        haproxy = balanced.get(index, {})
+        name = unused(slug(port.name, 50) or f"port{index}", [other.service_name for other in ports])
+        ports.append(
+            Port(
+                index=index,
+                name=port.name,
+                protocols=port.protocols,
+                number=number,
+                service_name=name,
+                container=container.name,
+                declared=port.declared,
+                host_port=port.host_port or 0,
+                service_port=port_number(haproxy.get("PORT", "")) or port.service_port,
+                vips=_vips(draft, port),
+                groups=_groups(draft, haproxy),
+                haproxy=haproxy,
+            )
+        )
+    return ports
+
+
+def container_ports(draft: Draft, container: Container) -> list[Json]:
+    own_network = draft.options.host_network
+    return [
+        {"name": name, "containerPort": port.number, "protocol": protocol}
+        | ({"hostPort": port.number if own_network else port.host_port} if _stays_on_host(draft, port) else {})
+        for (port, protocol, name) in named_ports(draft.ports)
+        if port.container == container.name
+    ]
+
+
+def _stays_on_host(draft: Draft, port: Port) -> bool:
+    return draft.options.host_network or (draft.options.host_ports and bool(port.host_port))
+
+
+def named_ports(ports: list[Port]) -> list[tuple[Port, str, str]]:
+    """Each distinct listener with its protocol, and a name of the 15 characters that a container port may have."""
+    found: dict[tuple[int, str], tuple[Port, str, str]] = {}
+    names: set[str] = set()
+    for port in ports:
+        for protocol in port.protocols:
+            if (port.number, protocol) in found:
+                continue
+            name = vip_port_name(port.vips[0], protocol) if port.vips else port.service_name
+            if len(name) > 15 or name in names or not re.search("[a-z]", name):
+                name = unused(f"{protocol.lower()}-{port.number}", names)
+            names.add(name)
+            found[port.number, protocol] = (port, protocol, name)
+    return list(found.values())
+
+
+def vip_port_name(vip: Vip, protocol: str) -> str:
+    """The same in every app that shares the VIP, so that one Service reaches them all, wherever each listens."""
+    return f"vip{vip.port}-{digest(vip.host + protocol, 4)}"
+
+
+def _vips(draft: Draft, port: DeclaredPort) -> tuple[Vip, ...]:
+    vips = []
+    for key, value in port.labels.items():
+        field = f"{port.field}.labels.{key}"
+        name, _colon, number = re.sub(r"^(tcp|udp)://", "", value.strip()).rpartition(":")
+        if not key.startswith(("VIP", "vip")):
+            draft.notes.info(field, "Ports have no labels in Kubernetes, so whatever read this one no longer finds it.")
+        elif not (name.strip("/") and port_number(number)):
+            draft.notes.warn(field, "Left out: a VIP is written name:port.")
+        else:
+            is_address = re.fullmatch(r"[\d.]+|\[?[\da-fA-F]*:[\da-fA-F:]*\]?", name)
+            host = name if is_address else f"{name.replace('/', '').lower()}.{VIP_DOMAIN}"
+            vips.append(Vip(name, int(number), host))
+            if is_address:
+                draft.notes.warn(field, f"Its Service cannot have the address {name}. Callers need the Service's name.")
+    return tuple(dict.fromkeys(vips))
+
+
+def _haproxy_labels(draft: Draft, port_count: int) -> dict[int, dict[str, str]]:
+    by_index: dict[int, dict[str, str]] = {}
+    for key, value in draft.spec.labels.items():
+        if not key.startswith("HAPROXY_") or key == "HAPROXY_GROUP":
+            continue
+        match = _HAPROXY_LABEL.fullmatch(key)
+        if draft.spec.kind != "app" or (match and int(match[1]) >= port_count):
+            draft.notes.info(f"labels.{key}", "It had no effect: Marathon-LB serves only the ports that an app has.")
+        elif match:
+            by_index.setdefault(int(match[1]), {})[match[2]] = value
+        else:
+            draft.notes.warn(f"labels.{key}", "Only Marathon-LB and its deployment script act on this label.")
+    return by_index
+
+
+def _groups(draft: Draft, haproxy: dict[str, str]) -> tuple[str, ...]:
+    enabled = haproxy.get("ENABLED", "true").strip().lower() in ("true", "t", "yes", "y", "1")
+    if not enabled or draft.spec.kind != "app":
+        return ()
+    groups = haproxy.get("GROUP") or draft.spec.labels.get("HAPROXY_GROUP", "")
+    return tuple(name for group in groups.split(",") if (name := group.strip()))

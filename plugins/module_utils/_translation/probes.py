@@ -1,0 +1,92 @@
+"""Health and readiness checks as probes."""
+
+from __future__ import annotations
+
+import math
+import shlex
+
+from .._model.cluster import Json
+from .draft import Draft
+from .secret_keeper import escape
+from .spec import Check, Container
+
+
+def probes(draft: Draft, container: Container, env: list[Json]) -> Json:
+    """A container's probe fields. A command with a password in it adds a variable to `env`."""
+    found: Json = {}
+    for extra in container.health_checks[1:] + container.readiness_checks[1:]:
+        draft.notes.warn(extra.field, "Left out: a container has one probe of each kind, and the first check is used.")
+    if container.health_checks:
+        found.update(_from_health_check(draft, container, container.health_checks[0], env))
+    if container.readiness_checks:
+        check = container.readiness_checks[0]
+        draft.notes.warn(check.field, "Marathon asked only during a deployment. Now it also decides who gets traffic.")
+        if not all(200 <= code < 400 for code in check.codes):
+            message = "The kubelet takes only 200 to 399 for ready, so the probe just connects."
+            draft.notes.warn(f"{check.field}.httpStatusCodesForReady", message)
+            check = check._replace(action="TCP")
+        elif check.codes != (200,):
+            draft.notes.info(f"{check.field}.httpStatusCodesForReady", "Any code from 200 to 399 now means ready.")
+        found["readinessProbe"] = {**_probe(draft, container, check, env), "failureThreshold": check.failures}
+    return found
+
+
+def _from_health_check(draft: Draft, container: Container, check: Check, env: list[Json]) -> Json:
+    probe = _probe(draft, container, check, env)
+    failures = max(1, check.failures)
+    steady = {**probe, "failureThreshold": failures}
+    if check.by_mesos and check.action != "COMMAND":
+        draft.notes.info(check.field, "Mesos called 127.0.0.1. The kubelet calls the pod's address: listen there too.")
+    if not check.failures and not check.by_mesos:
+        draft.notes.info(
+            f"{check.field}.maxConsecutiveFailures", "0 meant never kill, so it is only a readiness probe."
+        )
+        return {"readinessProbe": steady}
+    # Grace ended at the first success, as a startup probe does.
+    startup = {**probe, "failureThreshold": math.ceil(check.grace / probe["periodSeconds"]) + failures}
+    if check.delay:
+        startup["initialDelaySeconds"] = check.delay
+    return {"startupProbe": startup, "livenessProbe": steady, "readinessProbe": dict(steady)}
+
+
+def _probe(draft: Draft, container: Container, check: Check, env: list[Json]) -> Json:
+    timing = {"periodSeconds": max(1, check.interval), "timeoutSeconds": max(1, check.timeout)}
+    if check.action == "COMMAND":
+        return {"exec": {"command": _command(draft, check, env)}, **timing}
+    port = _port(draft, container, check)
+    if check.action != "TCP" and draft.secrets.spans(check.path):
+        draft.notes.warn(f"{check.field}.path", "It seems to hold a password, so the probe just connects.")
+    elif check.action != "TCP":
+        path = check.path if check.path.startswith("/") else f"/{check.path}"
+        return {"httpGet": {"path": path, "port": port, "scheme": check.action}, **timing}
+    return {"tcpSocket": {"port": port}, **timing}
+
+
+def _command(draft: Draft, check: Check, env: list[Json]) -> list[str]:
+    words = ["/bin/sh", "-c", check.shell] if check.shell else list(check.argv)
+    if not any(draft.secrets.spans(word, before) for before, word in zip(["", *words], words, strict=False)):
+        return [escape(word) for word in words]
+    # The kubelet puts no Secret into a probe's command, so the shell has to.
+    draft.notes.warn(
+        check.field, f"Its command seems to hold a password, so it moves to the Secret {draft.secrets.name}."
+    )
+    name = draft.secrets.variable(check.shell or shlex.join(words), env)
+    return ["/bin/sh", "-c", escape(f'eval "${name}"')]
+
+
+def _port(draft: Draft, container: Container, check: Check) -> int:
+    ports = [port for port in draft.ports if port.container == container.name]
+    if check.port:
+        # Marathon called the host's side of a mapping, and Mesos the container's.
+        if check.by_mesos and any(port.number == check.port for port in ports):
+            return check.port
+        return next((port.number for port in ports if port.host_port == check.port), check.port)
+    if check.port_name:
+        named = [port.number for port in [*ports, *draft.ports] if port.name == check.port_name]
+        if not named:
+            draft.notes.invalid(check.field, f"checks the port '{check.port_name}', and no port has that name")
+        return named[0] if named else 0
+    if check.port_index >= len(ports):
+        draft.notes.invalid(check.field, f"checks the port with index {check.port_index}, and there is no such port")
+        return 0
+    return ports[check.port_index].number

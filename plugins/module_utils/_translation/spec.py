@@ -1,0 +1,168 @@
+"""An app, pod or job in one spelling, with defaults filled in. Each `field` says where a part was in the definition."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from .._model.cluster import Constraint, WorkloadKind
+
+HOST_NETWORK = "host"
+BRIDGE_NETWORK = "container/bridge"
+CONTAINER_NETWORK = "container"
+SANDBOX = "/mnt/mesos/sandbox"
+
+
+class SecretRef(NamedTuple):
+    """A key of the definition's `secrets`."""
+
+    field: str
+    name: str
+
+
+class Variable(NamedTuple):
+    field: str
+    value: str | SecretRef
+
+
+class DeclaredPort(NamedTuple):
+    field: str
+    name: str
+    protocols: tuple[str, ...]
+    labels: dict[str, str]
+    declared: int = 0
+    fixed: int = 0  # where the process must listen; 0 when it listens where it is told
+    host_port: int | None = 0  # 0 is dynamic, None unpublished
+    service_port: int = 0
+
+
+class Check(NamedTuple):
+    field: str
+    action: Literal["HTTP", "HTTPS", "TCP", "COMMAND"]
+    interval: int
+    timeout: int
+    path: str = "/"
+    shell: str = ""
+    argv: tuple[str, ...] = ()
+    port: int = 0
+    port_index: int = 0
+    port_name: str = ""
+    by_mesos: bool = False  # run beside the task, rather than by Marathon
+    grace: int = 0
+    delay: int = 0
+    failures: int = 3
+    codes: tuple[int, ...] = ()  # of a readiness check
+
+
+class Artifact(NamedTuple):
+    field: str
+    uri: str
+    extract: bool
+    executable: bool = False
+    destination: str = ""
+
+
+class Volume(NamedTuple):
+    field: str
+    kind: Literal["host", "sandbox", "empty", "memory", "persistent", "external", "secret"]
+    source: str  # a path, or the name of the volume or secret
+    size: float = 0  # MiB
+    shared: bool = False  # an external volume that several hosts may attach
+
+
+class Mount(NamedTuple):
+    field: str
+    volume: Volume
+    path: str
+    read_only: bool = False
+    sub_path: str = ""
+
+
+class Parameter(NamedTuple):
+    field: str
+    key: str
+    value: str
+
+
+class JobSchedule(NamedTuple):
+    field: str
+    id: str
+    cron: str
+    time_zone: str
+    enabled: bool
+    concurrency: str
+    starting_deadline: int
+
+
+@dataclass(slots=True)
+class Container:
+    name: str = ""  # only in a pod
+    field: str = ""  # with its dot
+    image: str = ""
+    image_field: str = "container.docker.image"
+    by_docker: bool = False  # the Docker containerizer ran it, not Mesos's own
+    force_pull: bool = False
+    pull_secret: SecretRef | None = None
+    shell: str = ""
+    argv: tuple[str, ...] = ()
+    replaces_entrypoint: bool = False
+    command_field: str = "cmd"
+    env: dict[str, Variable] = dataclasses.field(default_factory=dict)
+    labels: dict[str, str] = dataclasses.field(default_factory=dict)
+    cpus: float = 1
+    mem: float = 128
+    disk: float = 0
+    gpus: int = 0
+    limits: dict[str, float] = dataclasses.field(default_factory=dict)  # of cpus and mem; infinite for unlimited
+    user: str = ""
+    docker_user: Parameter | None = None
+    privileged: bool = False
+    tty: bool = False
+    seccomp: dict[str, str] = dataclasses.field(default_factory=dict)
+    shared_memory: float = 0  # MiB
+    parameters: list[Parameter] = dataclasses.field(default_factory=list)
+    artifacts: list[Artifact] = dataclasses.field(default_factory=list)
+    ports: list[DeclaredPort] = dataclasses.field(default_factory=list)
+    health_checks: list[Check] = dataclasses.field(default_factory=list)
+    readiness_checks: list[Check] = dataclasses.field(default_factory=list)
+    mounts: list[Mount] = dataclasses.field(default_factory=list)
+    kill_grace: int | None = None
+
+    def texts(self) -> list[tuple[str, str]]:
+        """Its free text with the field of each piece: where host names and variables may be mentioned."""
+        return [
+            (self.command_field, self.shell or " ".join(self.argv)),
+            *((variable.field, variable.value) for variable in self.env.values() if isinstance(variable.value, str)),
+            *((check.field, check.shell or " ".join(check.argv)) for check in self.health_checks),
+            *((artifact.field, artifact.uri) for artifact in self.artifacts),
+            *((parameter.field, parameter.value) for parameter in self.parameters),
+        ]
+
+    def mentions(self, word: str) -> bool:
+        return any(word in text for _field, text in self.texts())
+
+
+@dataclass(slots=True)
+class Spec:
+    id: str
+    kind: WorkloadKind
+    containers: list[Container]
+    instances: int = 0
+    version: str = ""
+    description: str = ""
+    labels: dict[str, str] = dataclasses.field(default_factory=dict)
+    secrets: dict[str, str] = dataclasses.field(default_factory=dict)  # store paths, by name
+    network: str = HOST_NETWORK
+    constraints: list[tuple[str, Constraint]] = dataclasses.field(default_factory=list)
+    accepted_roles: frozenset[str] = frozenset()
+    role: str = ""
+    minimum_health: float = 1
+    over_capacity: float = 1
+    dependencies: list[str] = dataclasses.field(default_factory=list)
+    schedules: list[JobSchedule] = dataclasses.field(default_factory=list)
+    retry_for: float = 0  # seconds for which a failed job is tried again
+
+    def volumes(self, *kinds: str) -> list[Volume]:
+        used = (mount.volume for container in self.containers for mount in container.mounts)
+        return list(dict.fromkeys(volume for volume in used if volume.kind in kinds))
