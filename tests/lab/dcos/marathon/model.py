@@ -1,0 +1,92 @@
+"""Marathon's own records: services, their instances, and deployments."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from ..mesos.model import UNREACHABLE, Agent, Pool, Task
+from ..resources import Json
+from .spec import Spec
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+def uuid_in(task_id: str) -> str:
+    """The part of a task id that names its instance."""
+    found = _UUID.findall(task_id)
+    return found[-1] if found else task_id
+
+
+@dataclass(eq=False)
+class Instance:
+    uuid: str
+    spec: Spec
+    since: float
+    task: Task | None = None  # None while it waits for an offer, or is stopped on its volume
+    launches: int = 0
+    wanted: bool = True  # False once Marathon has decided to stop it
+    not_before: float = 0.0
+    home: tuple[Agent, Pool] | None = None  # its reservation and local volumes
+
+    @property
+    def waiting(self) -> bool:
+        return self.wanted and self.task is None
+
+    @property
+    def ready(self) -> bool:
+        return self.task is not None and self.task.ready
+
+    @property
+    def placed(self) -> bool:
+        return self.task is not None and self.task.state != UNREACHABLE
+
+
+@dataclass(eq=False)
+class Service:
+    """An app or a pod."""
+
+    spec: Spec
+    intended: int  # the count that the snapshot or the owner last set
+    versions: dict[str, Spec] = field(default_factory=dict)
+    instances: list[Instance] = field(default_factory=list)
+    deployment: Deployment | None = None
+    deleted: bool = False
+    last_failure: Json | None = None
+    declined: list[tuple[Agent, list[str]]] = field(default_factory=list)  # the last offers, with the reasons
+
+    @property
+    def wanted(self) -> list[Instance]:
+        return [instance for instance in self.instances if instance.wanted]
+
+    @property
+    def launched(self) -> list[Instance]:
+        return [instance for instance in self.instances if instance.task]
+
+
+@dataclass(eq=False)
+class Change:
+    """What a deployment does to one service."""
+
+    service: Service
+    before: Spec | None
+    after: Spec | None
+    victims: list[Instance] = field(default_factory=list)  # kept in the leader's memory only
+    begun: bool = False
+    awaited: list[Instance] = field(default_factory=list)
+    old_to_keep: int = 0
+
+    @property
+    def action(self) -> str:
+        if self.after is None:
+            return "Stop"
+        return "Restart" if self.before and self.before.configured_at != self.after.configured_at else "Scale"
+
+
+@dataclass(eq=False)
+class Deployment:
+    id: str
+    version: str
+    changes: list[Change]
+    by_fault: bool
+    held_until: float = 0.0

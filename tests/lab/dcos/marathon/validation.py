@@ -1,0 +1,107 @@
+"""What Marathon does to a definition before it stores it: it validates, and fills in."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from ..resources import Json
+from ..web import Refusal, refuse
+from .constraints import OPERATORS, Constraint
+from .scheduler import Marathon
+from .spec import Spec
+
+_ID = re.compile(r"(/[a-z0-9]([a-z0-9.-]*[a-z0-9])?)+")
+Problem = tuple[str, str]
+
+
+def invalid(*problems: Problem) -> Refusal:
+    return refuse(422, "Object is not valid", details=[{"path": path, "errors": [text]} for path, text in problems])
+
+
+def accept(marathon: Marathon, definition: Json, is_pod: bool, restart: bool = False) -> Spec:
+    try:
+        spec = marathon.draft(definition, is_pod, restart)
+        reconfigured = spec.configured_at == spec.version
+        problems = [*_count_problems(spec), *(_configuration_problems(marathon, spec) if reconfigured else ())]
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise refuse(400, "Invalid JSON", details=[{"path": "/", "errors": [str(error)]}]) from None
+    if problems:
+        raise invalid(*problems)
+    return _with_service_ports(marathon, spec) if reconfigured and not is_pod else spec
+
+
+def _count_problems(spec: Spec) -> Iterator[Problem]:
+    if type(spec.instances) is not int:
+        raise TypeError("instances must be a whole number")
+    if spec.instances < 0:
+        yield "/instances", "error.min"
+    if spec.instances > 1 and (spec.definition.get("labels") or {}).get("MARATHON_SINGLE_INSTANCE_APP") == "true":
+        yield "/instances", f"got {spec.instances}, expected 1 or less"
+    if spec.instances > 1 and any(volume.get("external") for volume in spec.volumes):
+        yield "/instances", "Number of instances is limited to 1 when declaring DVDI volumes in app"
+
+
+def _configuration_problems(marathon: Marathon, spec: Spec) -> Iterator[Problem]:
+    definition = spec.definition
+    if not _ID.fullmatch(spec.id):
+        yield "/id", "must fully match the pattern of lower-case letters, digits, dots and hyphens"
+    if any(other.startswith(spec.id + "/") or spec.id.startswith(other + "/") for other in marathon.services):
+        yield "/id", "Groups and Applications may not have the same identifier."
+    if not any(definition.get(field) for field in ("cmd", "args", "container", "containers")):
+        yield "/", "AppDefinition must either contain one of 'cmd' or 'args', and/or a 'container'."
+    if definition.get("cmd") and definition.get("args"):
+        yield "/", "AppDefinition must either contain one of 'cmd' or 'args', not both."
+    if min(spec.size) < 0:
+        yield "/", "resources must not be negative"
+    if len(fixed := [port for port in spec.host_ports if port]) != len(set(fixed)):
+        yield "/", "Ports must be unique."
+    for check in definition.get("healthChecks") or []:
+        if (check.get("portIndex") or 0) >= max(1, len(spec.port_mappings or spec.host_ports)):
+            yield "/healthChecks", "Health check port indices must address an element of the ports array."
+    for constraint in spec.constraints:
+        if problem := _constraint_problem(constraint, marathon.world.version.marathon_has(6)):
+            yield "/constraints", problem
+
+
+def _constraint_problem(constraint: Constraint, modern: bool) -> str | None:
+    field, operator, value = constraint
+    if operator not in OPERATORS or (not modern and (operator == "IS" or field.startswith("@"))):
+        return f"{field} {operator} is not a known constraint"
+    if (operator == "MAX_PER" or (operator == "GROUP_BY" and value)) and not value.isdigit():
+        return f"{operator} needs a whole number"
+    if operator == "IS" and not re.fullmatch(r"[a-zA-Z0-9_/.-]+", value):
+        return "IS needs a value of letters, digits and _/.-"
+    if operator in ("LIKE", "UNLIKE"):
+        try:
+            re.compile(value or "(")
+        except re.error:
+            return f"{operator} needs a regular expression"
+    return None
+
+
+def _service_port_slots(spec: Spec) -> list[tuple[Json, str]]:
+    if spec.port_mappings:
+        return [(mapping, "servicePort") for mapping in spec.port_mappings]
+    return [(entry, "port") for entry in spec.definition.get("portDefinitions") or []]
+
+
+def _service_ports(spec: Spec) -> list[int]:
+    return [entry[key] for entry, key in _service_port_slots(spec) if entry.get(key)]
+
+
+def _with_service_ports(marathon: Marathon, spec: Spec) -> Spec:
+    """A service port of 0 becomes one that the app had, or else a free one."""
+    spec = replace(spec, definition=copy.deepcopy(spec.definition))
+    taken = {port for service in marathon.services.values() for port in _service_ports(service.spec)}
+    taken.update(named := _service_ports(spec))
+    current = marathon.find(spec.id, is_pod=False)
+    former = [port for port in _service_ports(current.spec) if port not in named] if current else []
+    unused = (port for port in count(10000) if port not in taken)
+    for entry, key in _service_port_slots(spec):
+        if not entry.get(key):
+            entry[key] = former.pop(0) if former else next(unused)
+    return spec

@@ -1,0 +1,17 @@
+"""How long things take."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Seconds. Short by default, except where a real cluster's slowness is itself the trap."""
+
+    start: float = 0.2  # from launch until a task runs
+    healthy: float = 0.2  # from running until its checks pass
+    stop: float = 0.1  # from SIGTERM until it has ended
+    react: float = 0.02  # until Marathon acts on a deployment or an offer
+    backoff: float = 0.5  # until a failed task is launched again
+    job: float = 2  # one run of a job
+    unreachable: float = 300  # until Mesos gives up on a silent agent
+    token: float = 5 * 86400  # a token's life
