@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from .._files import building_in_bulk
 from .._http import page_text
 
 # Said before the request reaches anything that could act on it.
@@ -26,7 +27,8 @@ class Answer:
 
     def json(self) -> Any:
         """Raises ValueError if it is not JSON."""
-        return json.loads(self.content)
+        with building_in_bulk():
+            return json.loads(self.content)
 
     @property
     def is_turned_away(self) -> bool:

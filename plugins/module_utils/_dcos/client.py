@@ -38,10 +38,6 @@ def path_of(identifier: str) -> str:
     return quote(identifier, safe="/")
 
 
-def is_configured(settings: ConnectionSettings) -> bool:
-    return bool(settings.dcos_url or settings.mesos_url or settings.marathon_url)
-
-
 class DcosClient:
     """A cluster that cannot be reached fails at once, until it has answered.
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .._model.cluster import UNRESERVED, Constraint, Json, Workload
 from .mesos import amounts, attribute_text, total_of
+
+JOB_CONSTRAINT_KEYS = (("attribute", "operator"), ("attr", "op"))  # today's spelling, and Metronome's first
 
 _APP_DEFAULTS = {"cpus": 1, "mem": 128}
 _EXECUTOR_DEFAULTS = {"cpus": 0.1, "mem": 32, "disk": 10}
@@ -56,7 +58,7 @@ def pod_workload(pod: Json, default_role: str) -> Workload:
         instances=instances,
         resources=own.plus(amounts(_with_defaults(pod.get("executorResources") or {}, _EXECUTOR_DEFAULTS))),
         pod_resources=own,
-        constraints=_constraints(placement, "fieldName"),
+        constraints=_constraints(placement, [("fieldName", "operator")]),
         accepted_roles=_accepted_roles(placement.get("acceptedResourceRoles"), pod.get("role") or default_role),
         host_ports=ports,
         pod_host_ports=ports,
@@ -75,7 +77,7 @@ def job_workload(job: Json) -> Workload:
         instances=0,
         resources=resources,
         pod_resources=resources,
-        constraints=_constraints(run.get("placement") or {}, "attribute"),
+        constraints=_constraints(run.get("placement") or {}, JOB_CONSTRAINT_KEYS),
         scheduled=any(schedule.get("enabled") is not False for schedule in job.get("schedules") or ()),
         local_data=_local_data(run.get("volumes") or ()),
         definition=job,
@@ -101,9 +103,13 @@ def _constraint(field: str, operator: str, value: Any = None) -> Constraint:
     return Constraint("hostname" if field == "@hostname" else field, operator, text)
 
 
-def _constraints(placement: Json, field_key: str) -> tuple[Constraint, ...]:
-    listed = placement.get("constraints") or ()
-    return tuple(_constraint(each[field_key], each["operator"], each.get("value")) for each in listed)
+def _constraints(placement: Json, spellings: Sequence[tuple[str, str]]) -> tuple[Constraint, ...]:
+    return tuple(
+        _constraint(each[field], each[operator], each.get("value"))
+        for each in placement.get("constraints") or ()
+        for field, operator in spellings
+        if isinstance(each.get(field), str) and isinstance(each.get(operator), str)
+    )
 
 
 def _accepted_roles(listed: list[str] | None, role: str) -> frozenset[str]:

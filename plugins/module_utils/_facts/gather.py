@@ -10,10 +10,11 @@ from typing import Any
 from .._dcos.client import DcosClient
 from .._errors import ApiError, ClusterError
 from .._http import Patience
-from .._kube.client import KubeClient
+from .._kube.client import KubeClient, is_configured
 from .._kube.kinds import KINDS
 from .._model.cluster import Json
 from .._model.labels import MANAGED_BY, MANAGER
+from .._settings.settings import Settings
 from .mesos import owner_of
 from .snapshot import INFO, Snapshot
 
@@ -35,13 +36,24 @@ def gather(dcos: DcosClient, kube: KubeClient | None, records_namespace: str = "
     return {**source, **(gather_target(kube, records_namespace) if kube else {})}
 
 
+def gather_with(settings: Settings, warn: Callable[[str], None]) -> Snapshot:
+    """With clients of its own, and without the target if none is configured."""
+    dcos = DcosClient(settings.connection)
+    kube = KubeClient(settings.connection) if is_configured(settings.connection) else None
+    snapshot = gather(dcos, kube, settings.run.records_namespace)
+    no_target = "No Kubernetes cluster is configured, so the target counts as empty. Set dcos2k8s_kubeconfig."
+    for warning in [*dcos.warnings, *(kube.warnings if kube else [no_target])]:
+        warn(warning)
+    return snapshot
+
+
 def gather_target(kube: KubeClient, records_namespace: str = "dcos2k8s") -> Snapshot:
     nodes = kube.list("Node")  # alone, so that a cluster that cannot be reached is asked once
     reads: dict[str, Callable[[], Any]] = {
         kind: partial(_where_readable, kube, kind, labels) for kind, labels in _WHERE_READABLE.items()
     }
     reads["Pod"] = partial(kube.list, "Pod", fields=_NOT_ENDED)
-    reads["ConfigMap"] = partial(our_config_maps, kube, records_namespace)
+    reads["ConfigMap"] = partial(_our_config_maps, kube, records_namespace)
     found = {"Node": nodes, **_in_parallel(reads)}
     for item in (item for items in found.values() for item in items):
         item["metadata"].pop("managedFields", None)  # half of the bytes; kubectl leaves them out too
@@ -51,7 +63,7 @@ def gather_target(kube: KubeClient, records_namespace: str = "dcos2k8s") -> Snap
     }
 
 
-def our_config_maps(kube: KubeClient, records_namespace: str) -> list[Json]:
+def _our_config_maps(kube: KubeClient, records_namespace: str) -> list[Json]:
     """They hold the records, without which an app that has moved would look merely suspended."""
     try:
         return kube.list("ConfigMap", labels=_OURS)
@@ -61,7 +73,7 @@ def our_config_maps(kube: KubeClient, records_namespace: str) -> list[Json]:
     return _where_readable(kube, "ConfigMap", _OURS, records_namespace) or []
 
 
-def complete_state(dcos: DcosClient, patience: Patience) -> Json:
+def _complete_state(dcos: DcosClient, patience: Patience) -> Json:
     """After an election, Mesos answers before its agents have reported their tasks."""
     while True:
         state = dcos.mesos.get("/master/state")
@@ -80,7 +92,7 @@ def complete_state(dcos: DcosClient, patience: Patience) -> Json:
 
 def _gather_source(dcos: DcosClient, patience: Patience) -> Snapshot:
     while True:
-        state = complete_state(dcos, patience)
+        state = _complete_state(dcos, patience)
         marathon = dcos.marathon
         jobs = ("/v1/jobs", {"embed": ["schedules", "activeRuns"]})
         runs_metronome = any(framework.get("name") == "metronome" for framework in state["frameworks"])

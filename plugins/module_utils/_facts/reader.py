@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
 from .._errors import InputError
+from .._files import building_in_bulk
 from .._model.cluster import Blocker, Cluster, Json, Workload
 from .agents import read_agents
 from .mesos import fault_domain, version_of
@@ -18,6 +19,7 @@ from .usage import Attribution, find_marathon, roles_of
 from .workloads import read_listed, read_workloads
 
 
+@building_in_bulk()
 def read_cluster(snapshot: Snapshot) -> Cluster:
     """Every app, pod and job is a Workload. Its `pod_resources` are a first guess, which translation refines."""
     for stem in REQUIRED:
@@ -43,6 +45,18 @@ def read_cluster(snapshot: Snapshot) -> Cluster:
         marathon_version=version_of(info.get("version")),
         blockers=(*_incomplete_state(state), *blockers),
     )
+
+
+def count(cluster: Cluster) -> dict[str, int]:
+    kinds = Counter(workload.kind for workload in cluster.workloads.values())
+    return {
+        "agents": len(cluster.agents),
+        "apps": kinds["app"],
+        "pods": kinds["pod"],
+        "jobs": kinds["job"],
+        "tasks": sum(len(workload.tasks) for workload in cluster.workloads.values()),
+        "nodes": len(cluster.nodes),
+    }
 
 
 def _owners(state: Json, marathon: Json, workloads: Mapping[str, Workload]) -> Owners:

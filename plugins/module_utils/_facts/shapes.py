@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from .._errors import InputError
 from .._kube.quantities import is_quantity
+from .definitions import JOB_CONSTRAINT_KEYS
 
 
 class Check(NamedTuple):
@@ -76,7 +77,7 @@ _WINDOW = {
 }
 
 _MARATHON_TASK = {
-    "id!": str,
+    "id": str,
     "appId": str,
     "host": str,
     "slaveId": str,
@@ -120,9 +121,16 @@ _POD_INSTANCE = {"id!": str, "agentHostname": str, "agentId": str, "localVolumes
 _POD_STATUS = {**_POD, "spec": _POD, "instances": [_POD_INSTANCE]}
 _GROUP: dict[str, Any] = {"id": str, "dependencies": [str], "pods": [_POD_STATUS]}
 _GROUP["groups"] = [_GROUP]
+_JOB_CONSTRAINT = Check(
+    "an object with an attribute and an operator",
+    lambda value: (
+        type(value) is dict
+        and any(type(value.get(field)) is type(value.get(operator)) is str for field, operator in JOB_CONSTRAINT_KEYS)
+    ),
+)
 _JOB = {
     "id!": str,
-    "run!": {**_SIZE, "volumes": _VOLUMES, "placement": {"constraints": [{"attribute!": str, "operator!": str}]}},
+    "run!": {**_SIZE, "volumes": _VOLUMES, "placement": {"constraints": [_JOB_CONSTRAINT]}},
     "schedules": [dict],
     "activeRuns": [{"tasks": [{"id": str}]}],
 }

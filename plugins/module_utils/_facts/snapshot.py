@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import InputError
-from .._files import holds, read_json, write_text
+from .._files import building_in_bulk, holds, read_json, write_text
 from .bundle import is_bundle, read_bundle
 
 Snapshot = dict[str, Any]
@@ -26,6 +26,7 @@ _OURS = re.compile(
 _FOLDER_MODE, _FILE_MODE = 0o700, 0o600
 
 
+@building_in_bulk()
 def read_snapshot(path: str | Path) -> Snapshot:
     """From a snapshot folder, or from a DC/OS diagnostics bundle, zipped or not."""
     source = Path(path).expanduser()

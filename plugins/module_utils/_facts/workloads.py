@@ -78,7 +78,7 @@ def volume_ids(workload: Workload, task: Listed) -> tuple[str, ...]:
 
 
 def _volumes(raw: Json) -> tuple[str, ...]:
-    return tuple(volume.get("persistenceId") or raw["id"] for volume in raw.get("localVolumes") or ())
+    return tuple(volume.get("persistenceId") or raw.get("id") or "" for volume in raw.get("localVolumes") or ())
 
 
 def _app_task(task: Json, checks: int) -> Listed:
@@ -89,7 +89,7 @@ def _app_task(task: Json, checks: int) -> Listed:
     results = task.get("healthCheckResults") or ()
     healthy = state == "TASK_RUNNING" and len(results) >= checks and all(each and each.get("alive") for each in results)
     agent_id, host = task.get("slaveId") or "", task.get("host") or ""
-    return Listed(task["id"], agent_id, host, state not in ENDED, healthy, _volumes(task))
+    return Listed(task.get("id") or "", agent_id, host, state not in ENDED, healthy, _volumes(task))
 
 
 def _pod_instance(instance: Json) -> Listed:
