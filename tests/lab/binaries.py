@@ -27,7 +27,7 @@ def kubernetes() -> Path:
 
 
 def install(name: str, specs: Sequence[str]) -> Path:
-    """The prefix that holds these packages. Concurrent callers wait for the first, and a broken-off install is redone."""
+    """The prefix with these packages. Concurrent callers wait for the first, and a broken-off install is redone."""
     digest = hashlib.sha256("\n".join(sorted(specs)).encode()).hexdigest()[:8]
     prefix = cache_folder() / "programs" / f"{name}-{digest}"
     complete = prefix / ".complete"

@@ -53,6 +53,9 @@ def read_folder(folder: Path) -> dict[str, Any]:
             snapshot[path.name.partition(".")[0]] = json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
         except (OSError, EOFError, ValueError, RecursionError) as error:
             raise LabError(f"Cannot read {path} as JSON: {error}. Take the snapshot again.") from None
+    for stem in ("mesos-state", "marathon-apps"):
+        if stem not in snapshot:
+            raise LabError(f"{folder / stem}.json is missing. Take the snapshot again.")
     return snapshot
 
 

@@ -1,0 +1,59 @@
+"""`make demo`: a whole migration in a lab that lasts for just that run."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from .background import whole_lab
+from .kube import pod_status
+from .kube.kubelets import APP_ID
+from .lab import Lab
+from .playbooks import ansible_playbook, isolated_environment
+from .watcher.tasks import copy_of
+
+
+def run_demo(snapshot: Path | None, output: Path, variables_file: Path | None, **simulation: Any) -> bool:
+    """True if the playbook succeeded and the watcher stayed silent."""
+    print("Starting the lab: a real Kubernetes control plane, stand-in kubelets and a simulated DC/OS.", flush=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="dcos2k8s-demo-") as folder,
+        whole_lab(snapshot, Path(folder), variables_file, **simulation) as lab,
+    ):
+        before = _census(lab)
+        print(f"Migrating {snapshot or 'the example shop'}.\n", flush=True)
+        started = time.monotonic()
+        succeeded = _migrate(lab, output)
+        seconds = time.monotonic() - started
+        after, verdict = _census(lab), lab.watcher.verdict()
+
+    print(f"\n{'As the lab saw it':<28}{'Before':>8}{'After':>8}")
+    for name in before:
+        print(f"{name:<28}{before[name]:>8}{after[name]:>8}")
+    print(f"\nThe playbook {'finished' if succeeded else 'stopped'} after {seconds:.0f} s.\n{verdict}")
+    if (output / "report.html").exists():
+        print(f"Report: {output / 'report.html'}")
+    return succeeded and not verdict.findings
+
+
+def _migrate(lab: Lab, output: Path) -> bool:
+    extra = json.dumps({"dcos2k8s_output": str(output)})
+    command = [ansible_playbook(), "-i", str(lab.inventory), "dcos2k8s.migration.migrate", "-e", extra]
+    environment = isolated_environment(lab.folder / "ansible")
+    environment["ANSIBLE_STDOUT_CALLBACK"] = "dcos2k8s.migration.progress"
+    return subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, check=False).returncode == 0
+
+
+def _census(lab: Lab) -> dict[str, int]:
+    copies = [copy_of(task) for task in lab.dcos.tasks()]
+    pods = [pod for pod in lab.kube.list("Pod") if APP_ID in pod["metadata"].get("annotations", {})]
+    return {
+        "DC/OS agents": sum(agent.state == "up" for agent in lab.dcos.agents().values()),
+        "Kubernetes nodes": len(lab.kube.list("Node")),
+        "Healthy copies on DC/OS": sum(bool(copy.app) and copy.healthy for copy in copies),
+        "Ready copies on Kubernetes": sum(map(pod_status.is_ready, pods)),
+    }

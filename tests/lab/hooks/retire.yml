@@ -1,0 +1,13 @@
+---
+- name: Stop DC/OS on the lab's machine
+  ansible.builtin.uri:
+    url: "{{ lab_control_url }}/retire"
+    method: POST
+    body_format: json
+    body:
+      node: "{{ dcos2k8s_node }}"
+      apps: "{{ dcos2k8s_apps | default({}) }}"
+    use_proxy: false
+  become: false
+  register: lab_answer
+  changed_when: lab_answer.json.changed | default(false)

@@ -1,0 +1,173 @@
+"""Records every change in both clusters, and gives a verdict on them.
+
+Kubernetes's changes arrive late, through watches, and the simulator's at once. So each change in DC/OS is stamped with
+Kubernetes's revision before any client can see it, and the judge gets all of them in the order in which they happened.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from operator import methodcaller
+from typing import Any, NamedTuple
+
+from ..dcos.simulator import Simulator
+from ..dcos.views import Event
+from ..kube.api import Api, Json
+from ..kube.informer import Informer, revision_of
+from ..kube.pod_status import has_ended
+from . import pods, tasks
+from .judge import Judge, Promises
+
+_SHOWN_FINDINGS = 20
+
+
+@dataclass(frozen=True)
+class Verdict:
+    findings: list[str]
+    restarts: int  # tasks that were started on DC/OS, other than by a fault or an owner
+    changes: int
+
+    def __str__(self) -> str:
+        if not self.findings:
+            return (
+                f"The watcher stayed silent through {self.changes} changes, with {self.restarts} restarts within DC/OS."
+            )
+        hidden = len(self.findings) - _SHOWN_FINDINGS
+        lines = self.findings[:_SHOWN_FINDINGS] + [f"... and {hidden} more."] * (hidden > 0)
+        return "\n  ".join(["The watcher barked:", *lines])
+
+
+class _Change(NamedTuple):
+    revision: int
+    after_it: bool  # it followed that revision, rather than being it
+    apply: Callable[[Judge], None]
+
+
+class Watcher:
+    """`app_settings` is the value of `dcos2k8s_apps`. It is read for each verdict, so it may be filled in later."""
+
+    def __init__(self, api: Api, simulator: Simulator, app_settings: Mapping[str, Json] | None = None) -> None:
+        self.app_settings = dict(app_settings or {})
+        self._api = api
+        self._simulator = simulator
+        self._changes: list[_Change] = []
+        self._wanted: dict[str, int] = {}  # as owners last asked of Marathon
+        self._schedules: dict[str, bool] = {}
+        self._singletons: set[str] = set()
+        self._daemons: set[str] = set()
+        self._balancers: set[str] = set()
+        self._restarts = 0
+        self._watching = False
+        followed = {"Node": self._on_node, "Pod": self._on_pod, "CronJob": self._on_cron_job}
+        self._informers = [Informer(api, kind, on_change) for kind, on_change in followed.items()]
+
+    def start(self) -> None:
+        with self._simulator.lock:
+            for informer in self._informers:
+                informer.start()
+            self._record_start()
+            self._watching = True
+            self._simulator.subscribe(self._on_dcos_event)
+
+    def stop(self) -> None:
+        with self._simulator.lock:
+            self._watching = False
+        for informer in self._informers:
+            informer.stop()
+
+    def expect(self, app_id: str, copies: int) -> None:
+        """Call it before scaling an app on Kubernetes as its owner. Owners' changes in the simulator need no call."""
+        self._record_now([methodcaller("want", app_id, copies)])
+
+    def verdict(self) -> Verdict:
+        with self._simulator.lock:
+            now, recorded = self._api.revision(), len(self._changes)
+        for informer in self._informers:
+            informer.catch_up()
+        changes = self._changes[:recorded] + [change for change in self._changes[recorded:] if not change.after_it]
+        judge = Judge(self._promises())
+        for change in sorted(changes, key=lambda change: change[:2]):
+            if change.revision <= now:
+                change.apply(judge)
+        judge.end()
+        return Verdict(judge.findings, self._restarts, len(changes))
+
+    def _promises(self) -> Promises:
+        def marked(option: str) -> frozenset[str]:
+            options = {"/" + app.removeprefix("/"): (own or {}).get(option) for app, own in self.app_settings.items()}
+            return frozenset(app for app, value in options.items() if str(value).lower() in ("true", "yes", "on", "1"))
+
+        return Promises(
+            daemons=marked("daemon") | self._daemons,
+            singletons=marked("singleton") | self._singletons,
+            allowed_downtime=marked("allow_downtime") | self._balancers,
+        )
+
+    def _record_start(self) -> None:
+        agents = self._simulator.agents().values()
+        steps = [methodcaller("size", agent.hostname.lower(), "DC/OS", dict(agent.total)) for agent in agents]
+        steps += [methodcaller("change", tasks.copy_of(task)) for task in self._simulator.tasks()]
+        # A snapshot may be of a migration under way.
+        wanted = Counter(pods.copy_of(pod).app for pod in self._api.list("Pod", fields="spec.nodeName!="))
+        for app in self._simulator.apps().values():
+            self._wanted[app.id] = app.intended
+            wanted[app.id] += 0 if tasks.is_forwarder(app.definition) else app.intended
+            if tasks.forbids_second_copy(app.definition):
+                self._singletons.add(app.id)
+            if tasks.is_balancer(app.definition):
+                self._balancers.add(app.id)
+        steps += [methodcaller("want", app_id, count) for app_id, count in wanted.items()]
+        self._record_now([*steps, *self._schedule_changes(), Judge.begin])
+
+    def _on_dcos_event(self, event: Event) -> None:
+        if not self._watching:
+            return
+        steps = self._owners_changes(event) if event.by_fault else []
+        if event.kind == "job-changed":
+            steps += self._schedule_changes()
+        if event.task:
+            copy = tasks.copy_of(event.task)
+            self._restarts += event.kind == "task-staged" and bool(copy.app) and not event.by_fault
+            steps.append(methodcaller("change", copy, event.kind == "task-ended", "killed" if event.by_fault else ""))
+        if steps:
+            self._record_now(steps)
+
+    def _owners_changes(self, event: Event) -> list[Any]:
+        app = self._simulator.app(event.app_id or "")
+        if not app or tasks.is_forwarder(app.definition) or app.intended == self._wanted.get(app.id):
+            return []
+        self._wanted[app.id] = app.intended
+        return [methodcaller("want", app.id, app.intended)]
+
+    def _schedule_changes(self) -> list[Any]:
+        before = self._schedules
+        self._schedules = {job.id: any(job.schedules.values()) for job in self._simulator.jobs().values()}
+        changed = [job for job in {*before, *self._schedules} if before.get(job) != self._schedules.get(job)]
+        return [methodcaller("schedule", job, "DC/OS", self._schedules.get(job, False)) for job in changed]
+
+    def _record_now(self, steps: list[Any]) -> None:
+        revision = self._api.revision()
+        self._changes.extend([_Change(revision, True, step) for step in steps])
+
+    def _record(self, item: Json, *call: Any) -> None:
+        self._changes.append(_Change(revision_of(item), False, methodcaller(*call)))
+
+    def _on_node(self, node: Json, deleted: bool) -> None:
+        name = node["metadata"]["name"]
+        if deleted:
+            self._record(node, "remove_node", name)
+        else:
+            self._record(node, "size", name, "Kubernetes", pods.amounts(node["status"].get("allocatable", {})))
+
+    def _on_pod(self, pod: Json, deleted: bool) -> None:
+        if pod["spec"].get("nodeName"):
+            if pods.is_daemon(pod) and pods.app_of(pod):
+                self._daemons.add(pods.app_of(pod))
+            self._record(pod, "change", pods.copy_of(pod), deleted or has_ended(pod), pods.excuse_of(pod))
+
+    def _on_cron_job(self, cron_job: Json, deleted: bool) -> None:
+        if job := pods.app_of(cron_job):
+            name = "{namespace}/{name}".format(**cron_job["metadata"])
+            self._record(cron_job, "schedule", job, "Kubernetes", not deleted and not cron_job["spec"]["suspend"], name)
