@@ -10,7 +10,8 @@ from .errors import Hangup
 from .marathon.model import Service
 from .marathon.scheduler import Marathon
 from .marathon.validation import accept
-from .mesos.model import RUNNING, Container, Pool, Task, draw
+from .mesos.loader import shares_of
+from .mesos.model import RUNNING, Container, Pool, Task
 from .metronome.scheduler import Job, Metronome
 from .resources import Amounts, Json
 from .web import Request
@@ -107,7 +108,8 @@ class Faults:
             task_id = f"{framework}-0-server__{self._world.new_id()}"
             owner = self._master.framework_named(framework, f"{framework}-role")
             containers = [Container(task_id, f"{framework}-0-server", size)]
-            task = Task(task_id, owner, agent, containers, draw(agent.pools, size)[0], owner.roles[0], state=RUNNING)
+            shares = shares_of(agent, [pool for pool in agent.pools if pool.role in owner.roles], size)
+            task = Task(task_id, owner, agent, containers, shares, owner.roles[0], state=RUNNING)
             task.started_at = self._world.clock.now()
             self._master.launch(task)
             return task_id
@@ -135,9 +137,10 @@ class Faults:
         with self._world.blaming_fault():
             service = self._service(app_id)
             spec = accept(self._marathon, service.spec.definition | changes, service.spec.is_pod)
-            intended = service.intended
+            if {"instances", "scaling"} & changes.keys():
+                service.intended = spec.instances
             self._marathon.deploy({app_id: spec}, force=True)
-            service.intended = spec.instances if {"instances", "scaling"} & changes.keys() else intended
+            self._world.emit("app-changed", app_id)
 
     def _service(self, app_id: str) -> Service:
         return self._marathon.services[app_id]

@@ -1,4 +1,4 @@
-"""Reads the DC/OS files of a snapshot folder."""
+"""Reads a snapshot folder."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ _REQUIRED = ("mesos-state", "marathon-apps")
 
 
 def read_snapshot(folder: str | Path) -> Snapshot:
-    paths = [path for prefix in ("mesos", "marathon", "metronome", "dcos") for path in Path(folder).glob(prefix + "-*")]
-    snapshot = {path.name.partition(".")[0]: _read(path) for path in paths if path.name.endswith((".json", ".json.gz"))}
+    if not Path(folder).is_dir():
+        raise SnapshotError(f"{folder} is not a snapshot folder. The playbook dcos2k8s.migration.snapshot makes one.")
+    paths = [*Path(folder).glob("*.json.gz"), *Path(folder).glob("*.json")]
+    snapshot = {path.name.partition(".")[0]: _read(path) for path in paths}
     for name in _REQUIRED:
         if name not in snapshot:
-            raise SnapshotError(f"{Path(folder) / name}.json is missing. Make the folder with the snapshot playbook.")
+            raise SnapshotError(f"{Path(folder) / name}.json is missing. Take the snapshot again.")
     return snapshot
 
 

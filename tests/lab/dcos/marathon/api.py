@@ -42,6 +42,8 @@ class MarathonApi:
             "leader": "marathon.mesos:8080",
             "frameworkId": launcher.framework.id,
             "marathon_config": config,
+            "zookeeper_config": {"zk": "zk://zk-1.zk:2181/marathon"},
+            "http_config": {"http_port": 8080, "https_port": 8443},
         }
 
     def _group(self, request: Request, group_id: str) -> Json:

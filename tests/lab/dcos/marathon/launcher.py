@@ -105,10 +105,10 @@ class Launcher:
         if instance.home and instance.home[0].state == "gone":
             instance.home = None
         matcher = Matcher(self._master, service, instance, self.default_role)
-        service.declined = []
+        declined = []
         for agent in self._master.shuffled_offers():
             if reasons := matcher.objections(agent):
-                service.declined.append((agent, reasons))
+                declined.append((agent, reasons))
                 continue
             ports = matcher.pick_ports(agent)
             if instance.spec.local_volumes and not instance.home:
@@ -119,6 +119,7 @@ class Launcher:
             task.ports = ports or []
             self._master.launch(task)
             return True
+        service.declined = declined
         return False
 
     def _task_id(self, instance: Instance) -> str:

@@ -137,7 +137,7 @@ class Marathon:
         service.deleted, service.deployment = spec is None, deployment
         if spec:
             service.spec = service.versions[spec.version] = spec
-        if self.world.by_fault:
+        if self.world.by_fault and not (before and spec and before.instances == spec.instances):
             service.intended = spec.instances if spec else 0
         self.world.emit("app-changed", service_id)
         return Change(service, before, spec, list(victims))
