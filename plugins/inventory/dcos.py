@@ -56,7 +56,7 @@ from ..module_utils._facts.machines import Machine, list_machines
 from ..module_utils._settings.connection import ConnectionSettings
 from ..module_utils._settings.schema import reject_unknown
 from ..module_utils._settings.settings import PREFIX, Settings, read_settings
-from ..plugin_utils._action import _plain
+from ..plugin_utils._action import plain
 
 _OPTIONS = ["records_namespace", *(field.name for field in dataclasses.fields(ConnectionSettings))]
 _CONSTRUCTED = ["plugin", "strict", "compose", "groups", "keyed_groups", "use_extra_vars", "leading_separator"]
@@ -93,7 +93,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):
         extra = load_extra_vars(self.loader)
         self.templar.available_variables = extra
         given = {name: extra.get(PREFIX + name, written.get(name)) for name in _OPTIONS}
-        return read_settings({name: _plain(self.templar.template(value)) for name, value in given.items()}, os.environ)
+        return read_settings({name: plain(self.templar.template(value)) for name, value in given.items()}, os.environ)
 
     def _add(self, machine: Machine) -> None:
         agent = machine.agent

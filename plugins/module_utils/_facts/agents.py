@@ -7,19 +7,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from .._model.cluster import Agent, Blocker, Json, Occupant
-from .mesos import NOTHING, amounts, attribute_text, excess, fault_domain, port_ranges, ports_of, total_of
+from .mesos import NOTHING, address_of, amounts, attribute_text, excess, fault_domain, port_ranges, ports_of, total_of
 from .reservations import Owners, read_reservations
 from .snapshot import INFO, Snapshot
 from .usage import Usage
-
-
-def address_of(agent: Json) -> str:
-    """The IP in a pid such as slave(1)@10.0.0.5:5051."""
-    return (agent.get("pid") or "").partition("@")[2].rpartition(":")[0].strip("[]") or agent["hostname"]
-
-
-def attributes_of(agent: Json) -> dict[str, str]:
-    return {name: attribute_text(value) for name, value in (agent.get("attributes") or {}).items()}
 
 
 def read_agents(
@@ -64,7 +55,7 @@ def _agent(raw: Json, usage: Usage, owners: Owners, in_maintenance: set[tuple[st
         ip=ip,
         total=amounts(raw["resources"]),
         pools=pools,
-        attributes=attributes_of(raw),
+        attributes={name: attribute_text(value) for name, value in (raw.get("attributes") or {}).items()},
         region=fault_domain(raw, "region"),
         zone=fault_domain(raw, "zone"),
         port_ranges=port_ranges(raw["resources"]),

@@ -43,6 +43,11 @@ def ports_of(raw: Json | None) -> list[int]:
     return [port for first, last in port_ranges(raw) for port in range(first, last + 1)]
 
 
+def address_of(agent: Json) -> str:
+    """The IP in a pid such as slave(1)@10.0.0.5:5051."""
+    return (agent.get("pid") or "").partition("@")[2].rpartition(":")[0].strip("[]") or agent["hostname"]
+
+
 def attribute_text(value: Any) -> str:
     """As Marathon compares it: a number has at most three decimals and no trailing zeros."""
     if isinstance(value, bool):

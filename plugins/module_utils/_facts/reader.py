@@ -10,12 +10,13 @@ from .._errors import InputError
 from .._files import building_in_bulk
 from .._model.cluster import Blocker, Cluster, Json, Workload
 from .agents import read_agents
+from .frameworks import find_marathon, find_schedulers, roles_of
 from .mesos import fault_domain, version_of
 from .reservations import Owners
 from .shapes import check_shapes
 from .snapshot import REQUIRED, Snapshot
 from .target import read_daemon_sets, read_nodes, read_quotas
-from .usage import Attribution, find_marathon, roles_of
+from .usage import Attribution
 from .workloads import read_listed, read_workloads
 
 
@@ -34,9 +35,13 @@ def read_cluster(snapshot: Snapshot) -> Cluster:
     hostnames = {raw["id"]: raw["hostname"] for raw in state["slaves"]}
     found = Attribution(state, marathon, workloads, listed, hostnames)
     agents, blockers = read_agents(snapshot, found.usage, _owners(state, marathon, workloads))
+    schedulers = find_schedulers(state, marathon, workloads)
     return Cluster(
         agents=agents,
-        workloads={name: replace(workloads[name], tasks=tuple(found.tasks[name])) for name in sorted(workloads)},
+        workloads={
+            name: replace(workloads[name], tasks=tuple(found.tasks[name]), framework=schedulers.get(name, ""))
+            for name in sorted(workloads)
+        },
         nodes=read_nodes(snapshot),
         daemon_sets=read_daemon_sets(snapshot),
         quotas=read_quotas(snapshot),

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .._model.cluster import UNRESERVED, Json, Occupant, Resources, Task, Workload
+from .._model.cluster import Json, Occupant, Resources, Task, Workload
+from .frameworks import roles_of
 from .mesos import ENDED, amounts, instance_of, owner_of, ports_of
-from .snapshot import Snapshot
 from .workloads import Listed, volume_ids
 
 
@@ -21,28 +21,6 @@ class Usage:
     strangers: list[Occupant] = field(default_factory=list)  # those of them that are no workload's
     volumes: list[Occupant] = field(default_factory=list)  # as Marathon lists them
     ports: list[int] = field(default_factory=list)
-
-
-def find_marathon(snapshot: Snapshot, listed: Mapping[str, list[Listed]]) -> Json:
-    """The root Marathon's framework. A nested Marathon may have the same name, and apps with the same ids."""
-    frameworks = snapshot["mesos-state"]["frameworks"]
-    wanted = snapshot.get("marathon-info", {}).get("frameworkId")
-    if named := [framework for framework in frameworks if framework["id"] == wanted]:
-        return named[0]
-    ids = {task.id for tasks in listed.values() for task in tasks}
-
-    def likeness(framework: Json) -> tuple[bool, bool, bool]:
-        task_ids = (task["id"] for task in framework.get("tasks") or ())
-        runs_them = any(task_id in ids or instance_of(task_id) in ids for task_id in task_ids)
-        is_named = not wanted and framework.get("name") == "marathon"
-        return runs_them, is_named, is_named and bool(framework.get("active"))
-
-    best: Json = max(frameworks, key=likeness, default={})
-    return best if any(likeness(best)) else {}
-
-
-def roles_of(framework: Json) -> list[str]:
-    return framework.get("roles") or [framework.get("role") or UNRESERVED]
 
 
 class Attribution:

@@ -9,6 +9,9 @@ from typing import Any
 
 from .apps import AppSettings
 from .connection import ConnectionSettings
+from .delivery import DeliverySettings
+from .karmada import KarmadaSettings
+from .hosts import HostSettings
 from .planning import PlanningSettings
 from .run import RunSettings
 from .schema import mapping_of, option, read_fields, record
@@ -31,7 +34,10 @@ class Settings:
     translation: TranslationSettings = field(default_factory=TranslationSettings)
     overrides: OverrideSettings = field(default_factory=OverrideSettings)
     traffic: TrafficSettings = field(default_factory=TrafficSettings)
+    hosts: HostSettings = field(default_factory=HostSettings)
     run: RunSettings = field(default_factory=RunSettings)
+    delivery: DeliverySettings = field(default_factory=DeliverySettings)
+    karmada: KarmadaSettings = field(default_factory=KarmadaSettings)
 
     def app(self, workload_id: str) -> AppSettings:
         """Marathon itself takes an id with or without its leading slash."""

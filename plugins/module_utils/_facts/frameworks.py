@@ -1,0 +1,58 @@
+"""Which of Mesos's frameworks is our Marathon, and which are run by its apps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from .._model.cluster import UNRESERVED, Json, Workload
+from .definitions import absolute_id
+from .mesos import address_of, instance_of, owner_of, ports_of
+from .snapshot import Snapshot
+from .workloads import Listed
+
+_ENDPOINT = re.compile(r"(?:@|://)([^/@]+):(\d{1,5})(?:/|$)")
+
+
+def find_marathon(snapshot: Snapshot, listed: Mapping[str, list[Listed]]) -> Json:
+    """The root Marathon's framework. A nested Marathon may have the same name, and apps with the same ids."""
+    frameworks = snapshot["mesos-state"]["frameworks"]
+    wanted = snapshot.get("marathon-info", {}).get("frameworkId")
+    if named := [framework for framework in frameworks if framework["id"] == wanted]:
+        return named[0]
+    ids = {task.id for tasks in listed.values() for task in tasks}
+
+    def likeness(framework: Json) -> tuple[bool, bool, bool]:
+        task_ids = (task["id"] for task in framework.get("tasks") or ())
+        runs_them = any(task_id in ids or instance_of(task_id) in ids for task_id in task_ids)
+        is_named = not wanted and framework.get("name") == "marathon"
+        return runs_them, is_named, is_named and bool(framework.get("active"))
+
+    best: Json = max(frameworks, key=likeness, default={})
+    return best if any(likeness(best)) else {}
+
+
+def roles_of(framework: Json) -> list[str]:
+    return framework.get("roles") or [framework.get("role") or UNRESERVED]
+
+
+def find_schedulers(state: Json, marathon: Json, workloads: Mapping[str, Workload]) -> dict[str, str]:
+    """Framework names, by the id of the app that has the framework's name or listens at its address."""
+    schedulers, listening = {}, {}
+    for framework in state["frameworks"]:
+        name = framework.get("name") or framework["id"]
+        if framework is marathon or name == "metronome":
+            continue
+        if absolute_id(name) in workloads:
+            schedulers[absolute_id(name)] = name
+        for key in ("pid", "webui_url"):
+            if match := _ENDPOINT.search(str(framework.get(key))):
+                listening[match[1], int(match[2])] = name
+    hosts = {host for host, _port in listening}
+    known_as = {agent["id"]: hosts & {agent["hostname"], address_of(agent)} for agent in state["slaves"]}
+    for task in marathon.get("tasks") or ():
+        for host in known_as.get(task["slave_id"], ()):
+            for port in ports_of(task.get("resources")):
+                if (host, port) in listening:
+                    schedulers.setdefault(owner_of(task["id"]), listening[host, port])
+    return schedulers
