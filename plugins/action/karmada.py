@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ..module_utils._karmada.reconcile import Reconciler
+from ..module_utils._karmada.rendering import render_resource
+from ..module_utils._kube.client import KubeClient
+from ..plugin_utils._action import Call, ControllerAction
+
+
+class ActionModule(ControllerAction):
+    def perform(self, call: Call) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        if call.settings.karmada.karmada_resource:
+            target = Path(call.settings.run.output).expanduser().absolute() / "karmada.yml"
+            outcome = render_resource(call.settings.karmada, target, call.check_mode)
+            result["path"] = str(target)
+            call.say(f"{'Would render' if call.check_mode else 'Rendered'} {outcome.subject} to {target}")
+        else:
+            kube = KubeClient(call.settings.connection)
+            outcome = Reconciler(kube, call.settings, call.check_mode, call.say).run()
+            outcome.warnings += kube.warnings
+            counts = f"{len(outcome.changes)} of {len(outcome.after)} components"
+            call.say(f"Karmada {outcome.subject}: {counts} {'would get' if call.check_mode else 'got'} a new class.")
+        for warning in outcome.warnings:
+            call.warn(warning)
+        if call.diff:
+            result["diff"] = outcome.diff
+        classes = {component.key: name for component, name in outcome.after.items()}
+        return {"changed": outcome.changed, "components": classes, **result}
