@@ -15,13 +15,13 @@ import yaml
 from .control import Control
 from .dcos.errors import SnapshotError
 from .dcos.simulator import Simulator
+from .dcos.snapshot import read_snapshot
 from .errors import LabError
 from .kube.api import Json
 from .kube.control_plane import ControlPlane
 from .kube.kubelets import Kubelets, KubeletTiming
 from .kube.loading import load_objects
 from .machines import STEPS, Machines
-from .snapshot import read_folder
 from .watcher.watcher import Watcher
 
 _HOOKS = Path(__file__).parent / "hooks"
@@ -50,11 +50,11 @@ class Lab:
         self.inventory = self.folder / "inventory.yml"
         self.control_plane = control_plane
         self.kube = control_plane.api
-        self._snapshot = read_folder(snapshot)
         try:
+            self._snapshot = read_snapshot(snapshot)
             self.dcos = Simulator(self._snapshot, **simulation)
         except SnapshotError as error:
-            raise LabError(f"Cannot load {snapshot}: {error}") from error
+            raise LabError(f"The lab cannot load the snapshot. {error}") from error
         self.kubelets = Kubelets(self.kube, kubelet_timing or KubeletTiming())
         self.hosts = Machines(self.dcos, self.kube, self.kubelets)
         self._given = dict(variables or {})

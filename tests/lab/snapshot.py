@@ -1,8 +1,7 @@
-"""Snapshot folders: reading one, and making one from definitions and a list of machines."""
+"""Makes a snapshot folder from definitions and a list of machines."""
 
 from __future__ import annotations
 
-import gzip
 import itertools
 import json
 import uuid
@@ -12,7 +11,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .errors import LabError
 from .kube.api import API_VERSIONS, Json, plural
 
 _CLUSTER = "00000000-0000-0000-0000-000000000000"
@@ -40,23 +38,6 @@ class Placed:
 
     definition: Json
     hosts: Sequence[str]
-
-
-def read_folder(folder: Path) -> dict[str, Any]:
-    """The files' contents by their stems."""
-    if not folder.is_dir():
-        raise LabError(f"{folder} is not a snapshot folder. The playbook dcos2k8s.migration.snapshot makes one.")
-    snapshot = {}
-    for path in [*folder.glob("*.json.gz"), *folder.glob("*.json")]:
-        try:
-            data = path.read_bytes()
-            snapshot[path.name.partition(".")[0]] = json.loads(gzip.decompress(data) if path.suffix == ".gz" else data)
-        except (OSError, EOFError, ValueError, RecursionError) as error:
-            raise LabError(f"Cannot read {path} as JSON: {error}. Take the snapshot again.") from None
-    for stem in ("mesos-state", "marathon-apps"):
-        if stem not in snapshot:
-            raise LabError(f"{folder / stem}.json is missing. Take the snapshot again.")
-    return snapshot
 
 
 def write_snapshot(
