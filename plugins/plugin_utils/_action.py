@@ -6,24 +6,29 @@ credentials are never written to a module payload or masked out of results by `n
 
 from __future__ import annotations
 
+import getpass
 import os
-from collections.abc import Mapping
+import socket
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ansible import constants
 from ansible.module_utils.common.collections import is_sequence
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._errors import MigrationError
-from ..module_utils._settings.schema import reject_unknown
+from ..module_utils._execution.lease import Holder
+from ..module_utils._execution.session import Session
+from ..module_utils._settings.schema import NAMES, reject_unknown
 from ..module_utils._settings.settings import OPTIONS, PREFIX, Settings, read_settings
 from ._variables import check_spelling
 
 COLLECTION = Path(__file__).parents[2]
-TEMPLATES = COLLECTION / "roles" / "deploy" / "templates"
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,14 @@ class Call:
     variables: Mapping[str, Any]  # Ansible's, not yet templated
     check_mode: bool
     diff: bool
+    mid_run: bool
+
+    @cached_property
+    def session(self) -> Session:
+        return Session(self.settings, _this_run(), self.say, self.check_mode, self.mid_run)
+
+    def names(self, argument: str) -> tuple[str, ...]:
+        return NAMES.read(self.arguments.get(argument) or (), argument)
 
     @staticmethod
     def say(line: str) -> None:
@@ -50,6 +63,7 @@ class ControllerAction(ActionBase):
     """Takes every option as an argument, else from its `dcos2k8s_` variable, else from the environment."""
 
     ARGUMENTS: ClassVar[tuple[str, ...]] = ()
+    MID_RUN: ClassVar[bool] = False  # an unreachable cluster is an election to wait out, not a wrong address
     _requires_connection = False
     _supports_check_mode = True
 
@@ -58,35 +72,61 @@ class ControllerAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        call = None
         try:
-            result = {"changed": False, **self.perform(self._call(task_vars or {}))}
+            call = self._call(task_vars or {})
+            result = self.perform(call)
         except MigrationError as error:
             result = {"failed": True, "msg": str(error)}
+        session = vars(call).get("session") if call else None
+        for warning in session.warnings if session else ():
+            Call.warn(warning)
+        result.setdefault("changed", bool(session and session.changed))
         # Marks apps' text as text, so that no later task evaluates it as a template.
         return wrap_var(result)
 
     def _call(self, variables: dict[str, Any]) -> Call:
-        arguments = _plain(self._task.args)
+        arguments = plain(self._task.args)
         reject_unknown(arguments, [*self.ARGUMENTS, *OPTIONS], f"The module {self._task.action}")
         check_spelling(variables, COLLECTION / "roles", Call.warn)
         given = [name for name in OPTIONS if PREFIX + name in variables and name not in arguments]
-        values = {name: _plain(self._templar.template(variables[PREFIX + name])) for name in given}
+        values = {name: plain(self._templar.template(variables[PREFIX + name])) for name in given}
+        values = {**_of_the_agents(variables, {*given, *arguments}), **values}
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
         own = {name: value for name, value in arguments.items() if name in self.ARGUMENTS}
         values.update((name, value) for name, value in arguments.items() if name not in own)
-        settings = read_settings(values, {**os.environ, **_plain(environment)})
-        return Call(settings, own, variables, bool(self._task.check_mode), bool(self._task.diff))
+        settings = read_settings(values, {**os.environ, **plain(environment)})
+        return Call(settings, own, variables, bool(self._task.check_mode), bool(self._task.diff), self.MID_RUN)
 
 
-def _plain(value: Any) -> Any:
+def _of_the_agents(variables: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
+    """Control tasks run as localhost, which would not see options that were set for the agents' group."""
+    agents = (variables.get("groups") or {}).get("dcos_agents")
+    theirs = variables["hostvars"][agents[0]] if agents else {}
+    names = {name.removeprefix(PREFIX) for name in theirs if name.startswith(PREFIX)}
+    return {name: plain(theirs[PREFIX + name]) for name in names & OPTIONS.keys() if name not in given}
+
+
+def _this_run() -> Holder:
+    """Each task runs in a child of the playbook's process. The name of its temporary folder tells runs apart."""
+    job = f"Tower job {os.environ['JOB_ID']}, " if "JOB_ID" in os.environ else ""
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # a container may run under a uid with no name
+        user = str(os.getuid())
+    run = Path(constants.DEFAULT_LOCAL_TMP).name[-8:]
+    return Holder(f"{job}{user}@{socket.gethostname()}, process {os.getppid()}, run {run}", os.getppid())
+
+
+def plain(value: Any) -> Any:
     """Built-in types in place of Ansible's tagged, lazy and encrypted ones."""
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {plain(key): plain(item) for key, item in value.items()}
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, (int, float)):
         return int(value) if isinstance(value, int) else float(value)
     if is_sequence(value) and type(value).__name__ != "EncryptedString":
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return "".join(iter(str(value)))

@@ -45,9 +45,9 @@ class Holder:
 
 
 class Lease:
-    def __init__(self, connection: ConnectionSettings, namespace: str, holder: Holder) -> None:
+    def __init__(self, connection: ConnectionSettings, namespace: str, holder: Holder, patient: bool = False) -> None:
         # A client of its own, whose writes neither ask for the Lease nor count as changes.
-        self._kube = KubeClient(connection)
+        self._kube = KubeClient(connection, patient)
         self._connection = connection
         self._namespace = namespace
         self._holder = holder

@@ -86,6 +86,7 @@ class Workload:
     deploying: bool = False
     scheduled: bool = False  # a job with an enabled schedule
     single_copy: str = ""  # why two copies must never run; empty when they may
+    framework: str = ""  # the registered Mesos framework whose scheduler it is
     local_data: tuple[str, ...] = ()  # container paths of persistent volumes and writable host paths
     blocker: Blocker | None = None  # why it cannot go to Kubernetes; it may still restart within DC/OS
     definition: Json = field(default_factory=dict, compare=False, repr=False)  # as the API gave it

@@ -63,6 +63,21 @@ class Plan:
     def restarts(self) -> int:
         return sum(len(step.moves) for step in self.steps if step.kind == "nodePlan")
 
+    def summary(self) -> Json:
+        """Small at any size."""
+        return {
+            "strategy": self.strategy,
+            "complete": self.complete,
+            "cost": self.cost,
+            "lower_bound": self.lower_bound,
+            "steps": len(self.steps),
+            "restarts": self.restarts,
+            "agents": sum(len(step.nodes) for step in self.steps),
+            "apps": len({name for step in self.steps for name in step.apps}),
+            "apps_with_downtime": len({name for step in self.steps for name in step.stop_first}),
+            "blocked": len(self.blocked),
+        }
+
     def to_json(self) -> Json:
         return {
             "format": PLAN_FORMAT,
@@ -75,3 +90,17 @@ class Plan:
             "warnings": list(self.warnings),
             **self.extra,
         }
+
+    @classmethod
+    def from_json(cls, raw: Json) -> Plan:
+        known = ("format", "strategy", "complete", "cost", "lower_bound", "steps", "blocked", "warnings")
+        return cls(
+            strategy=raw["strategy"],
+            steps=tuple(map(Step.from_json, raw["steps"])),
+            complete=raw["complete"],
+            cost=raw["cost"],
+            lower_bound=raw["lower_bound"],
+            blocked=tuple(Blocker(**blocker) for blocker in raw["blocked"]),
+            warnings=tuple(raw.get("warnings", ())),
+            extra={key: value for key, value in raw.items() if key not in known},
+        )

@@ -60,7 +60,7 @@ class WorkloadRecord:
     objects: tuple[tuple[str, str, str], ...] = ()  # kind, namespace and name of all that was applied for it
     schedules: tuple[str, ...] = ()  # the Metronome schedules that we switched off
     host: str = ""  # the machine that holds its data
-    stand_in: str = ""  # digest of the forwarder that took its place in Marathon
+    stand_in: bool = False  # a forwarder took its place in Marathon, and its definition is saved in a Secret
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,6 @@ class RestartRecord:
     victim: str
     source: str
     version: str = ""  # Marathon's, once our change of scale is known to have arrived
-    stop_first: bool = False
 
 
 def entry_key(kind: str, entry_id: str) -> str:

@@ -22,6 +22,11 @@ class RunSettings:
     job_timeout: float = option(3600, number(), "Seconds for running jobs to end before their agent goes.")
     settle_time: float = option(10, number(), "Seconds that new copies must stay healthy before old ones stop.")
     poll_interval: float = option(2, number(0.01), "Seconds between two looks at a cluster while waiting.")
+    max_parallel_restarts: int = option(25, number(1, 100, whole=True), "Apps that restart a task at one time.")
+    app_check: str = option(
+        "", TEXT, "A shell command that must succeed for each app's new pods before its old tasks stop."
+    )
+    fingerprint: str = option("", TEXT, "From an approved `plan`. `migrate` refuses if things have changed since.")
     upgrade_tasks: str = option("", PATH, "A task file that runs between retire and join: an OS upgrade or a reimage.")
     retire_tasks: str = option("", PATH, "A task file that stops DC/OS on a host, in place of the built-in step.")
     join_tasks: str = option("", PATH, "A task file that joins a host to Kubernetes, in place of the built-in step.")

@@ -1,0 +1,190 @@
+"""Closing DC/OS agents to new tasks: for good before a drain, and for a moment to steer a task."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Collection, Iterable
+
+from .._errors import ApiError, Stopped, WriteUncertain
+from .._facts.snapshot import Snapshot
+from .._model.cluster import Agent, Cluster, Json
+from .._model.records import MachineRecord
+from .session import Session
+
+_SCHEDULE = "/master/maintenance/schedule"
+_SECOND = 10**9
+_ATTEMPTS = 5
+# Windows carry no owner, so ours are known by the microseconds of their start.
+_OUR_MICROSECONDS = 280_428
+_CLOCK_MARGIN = 3600
+STEERING_SECONDS = 60
+
+
+def can_deactivate(cluster: Cluster) -> bool:
+    return cluster.mesos_version >= (1, 9)
+
+
+def honours_windows(cluster: Cluster, snapshot: Snapshot) -> bool:
+    config = (snapshot.get("marathon-info") or {}).get("marathon_config") or {}
+    by_default = (cluster.marathon_version or cluster.mesos_version) >= (1, 7)  # both came to 1.7 in DC/OS 1.12
+    return bool(config.get("maintenance_mode", by_default or "maintenance_mode" in (config.get("features") or ())))
+
+
+def is_ours(window: Json) -> bool:
+    return round(int(window["unavailability"]["start"]["nanoseconds"]), -3) % _SECOND == _OUR_MICROSECONDS * 1000
+
+
+def is_steering(window: Json) -> bool:
+    return is_ours(window) and "duration" in window["unavailability"]
+
+
+def hosts_in(windows: Iterable[Json]) -> set[str]:
+    return {machine.get("hostname", "") for window in windows for machine in window.get("machine_ids", ())}
+
+
+def windows_of(snapshot: Snapshot) -> list[Json]:
+    return (snapshot.get("mesos-maintenance") or {}).get("windows") or []
+
+
+def close(session: Session, cluster: Cluster, agents: Collection[Agent]) -> None:
+    """Cordon for good. An agent that someone else has closed is left in their hands."""
+    machines = session.ledger.records.machines
+    method = "deactivated" if can_deactivate(cluster) else "window"
+    records = [
+        machines.get(agent.hostname) or MachineRecord(agent, "cordoned", "" if agent.cordoned else method)  # type: ignore[arg-type]
+        for agent in agents
+    ]
+    session.ledger.put(*records)
+    ours = [agent for agent, record in zip(agents, records, strict=True) if record.cordon]
+    if method == "window":
+        _close_by_window(session, ours)
+        return
+    deactivated = _deactivated_ids(session)
+    for agent in ours:
+        if agent.id not in deactivated:
+            _operate(session, "deactivate_agent", agent)
+    deactivated = _deactivated_ids(session)
+    if still_open := [agent.hostname for agent in ours if agent.id not in deactivated]:
+        raise Stopped(f"Mesos does not show {', '.join(still_open)} as deactivated. Check that the agent is running.")
+
+
+def reopen(session: Session, records: Collection[MachineRecord]) -> None:
+    """Undo `close`, and forget those machines."""
+    if not records:
+        return
+    lift(session, records)
+    session.ledger.drop(*records)
+
+
+def lift(session: Session, records: Collection[MachineRecord]) -> None:
+    """Remove our cordons from these machines, and nobody else's."""
+    if ours := [record.agent for record in records if record.cordon == "deactivated"]:
+        deactivated = _deactivated_ids(session)
+        for agent in ours:
+            if agent.id in deactivated:
+                _operate(session, "reactivate_agent", agent)
+    if hosts := {record.agent.hostname for record in records if record.cordon == "window"}:
+        _edit_schedule(session, lambda windows: [_without(w, hosts) if is_ours(w) else w for w in windows])
+
+
+def steer(session: Session, closed: Collection[Agent]) -> None:
+    """Replace the steering window. It expires by itself, so a killed run does not leave DC/OS without room."""
+    window = _window(session, STEERING_SECONDS)
+
+    def edit(windows: list[Json]) -> list[Json]:
+        others = [other for other in windows if not is_steering(other)]
+        # Mesos takes each machine once, and other people's windows are kept.
+        taken = hosts_in(others)
+        return [*others, {**window, "machine_ids": [_machine(a) for a in closed if a.hostname not in taken]}]
+
+    _edit_schedule(session, edit)
+
+
+def stop_steering(session: Session) -> None:
+    steer(session, ())
+
+
+def _close_by_window(session: Session, agents: Collection[Agent]) -> None:
+    window = _window(session, None)
+
+    def edit(windows: list[Json]) -> list[Json]:
+        lasting = [other for other in windows if not is_steering(other)]
+        theirs = hosts_in(other for other in lasting if not is_ours(other))
+        if clashes := sorted(theirs & {agent.hostname for agent in agents}):
+            raise Stopped(
+                f"{', '.join(clashes)} is in someone else's maintenance window, and this Mesos has no other way to "
+                "cordon it. Ask its owner to remove the window."
+            )
+        done = hosts_in(lasting)
+        return [*lasting, {**window, "machine_ids": [_machine(a) for a in agents if a.hostname not in done]}]
+
+    _edit_schedule(session, edit)
+
+
+def _window(session: Session, seconds: int | None) -> Json:
+    start = (int(session.dcos.now()) - _CLOCK_MARGIN) * _SECOND + _OUR_MICROSECONDS * 1000
+    duration = {"duration": {"nanoseconds": (_CLOCK_MARGIN + seconds) * _SECOND}} if seconds else {}
+    return {"unavailability": {"start": {"nanoseconds": start}, **duration}}
+
+
+def _machine(agent: Agent) -> Json:
+    return {"hostname": agent.hostname, "ip": agent.ip}
+
+
+def _without(window: Json, hosts: Collection[str]) -> Json:
+    return {**window, "machine_ids": [m for m in window["machine_ids"] if m.get("hostname") not in hosts]}
+
+
+def _edit_schedule(session: Session, edit: Callable[[list[Json]], list[Json]]) -> None:
+    """A POST replaces everyone's windows, so read just before it, and read back after."""
+    for _attempt in range(_ATTEMPTS):
+        windows = (session.dcos.mesos.get(_SCHEDULE) or {}).get("windows") or []
+        wanted = [window for window in edit(windows) if window["machine_ids"]]
+        if _effect(wanted) == _effect(windows):
+            return
+        try:
+            session.dcos.mesos.send("POST", _SCHEDULE, {"windows": wanted})
+        except WriteUncertain:
+            continue
+    raise Stopped("Mesos's maintenance schedule does not keep what is written to it. Is another tool editing it?")
+
+
+def _effect(windows: list[Json]) -> set[tuple[str, int]]:
+    """Who is closed, and for a steering window from when, so that it is renewed."""
+    return {
+        (host, int(window["unavailability"]["start"]["nanoseconds"]) // _SECOND if is_steering(window) else 0)
+        for window in windows
+        for host in hosts_in([window])
+    }
+
+
+def _deactivated_ids(session: Session) -> set[str]:
+    answer = session.dcos.mesos.get("/master/slaves")
+    agents = [*answer["slaves"], *(answer.get("recovered_slaves") or ())]
+    return {agent["id"] for agent in agents if agent.get("deactivated")}
+
+
+def _operate(session: Session, call: str, agent: Agent) -> None:
+    body = {"type": call.upper(), call: {"agent_id": {"value": agent.id}}}
+    for attempt in range(1, _ATTEMPTS + 1):
+        try:
+            session.dcos.mesos.send("POST", "/api/v1", body)
+        except WriteUncertain:
+            if attempt == _ATTEMPTS:
+                raise
+        except ApiError as error:
+            # Reactivating twice is an error, and an agent may vanish; the caller reads the result back.
+            if error.status == 400 and ("not deactivated" in error.detail or "Unknown agent" in error.detail):
+                return
+            raise
+        else:
+            return
+
+
+def without_our_cordons(cluster: Cluster, snapshot: Snapshot, machines: Iterable[MachineRecord]) -> Cluster:
+    """The cluster as it will be once a run has lifted what it closed itself."""
+    ours = hosts_in(filter(is_steering, windows_of(snapshot)))
+    ours -= {agent["hostname"] for agent in snapshot["mesos-state"]["slaves"] if agent.get("deactivated")}
+    ours |= {record.agent.hostname for record in machines if record.state == "cordoned" and record.cordon}
+    opened = {name: dataclasses.replace(cluster.agents[name], cordoned=False) for name in ours & cluster.agents.keys()}
+    return dataclasses.replace(cluster, agents={**cluster.agents, **opened})

@@ -1,0 +1,77 @@
+"""Hands a job's schedules over, so that none is ever on in both places."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from .._dcos.client import path_of
+from .._errors import ApiError, Stopped, WriteUncertain
+from .._model.cluster import Json
+from .._model.definitions import definition_digest, without_state
+from .._model.records import WorkloadRecord
+from . import launch
+from .arrival import Arrival
+from .session import Session
+
+
+def hand_over_job(session: Session, arrival: Arrival) -> bool:
+    """False if its owner has changed it. The CronJobs are made last: one made earlier would catch up on runs."""
+    job = look_at_job(session, arrival.record.id)
+    if not job or definition_digest(job) != arrival.record.digest:
+        return False
+    enabled = tuple(schedule["id"] for schedule in job.get("schedules") or () if schedule.get("enabled") is not False)
+    for controller in arrival.controllers:
+        session.kube.apply(controller, dry_run=True)
+    arrival.record = replace(arrival.record, schedules=enabled)
+    session.ledger.put(arrival.record)
+    switch_schedules(session, job["id"], enabled, on=False)
+    if any(schedule.concurrency == "Forbid" and schedule.id in enabled for schedule in arrival.translation.schedules):
+        _await_runs(session, job["id"])
+    running = {schedule.name for schedule in arrival.translation.schedules if schedule.id in enabled}
+    for controller in arrival.controllers:
+        suspend = controller["metadata"]["name"] not in running
+        session.kube.apply({**controller, "spec": {**controller["spec"], "suspend": suspend}})
+    session.ledger.put(replace(arrival.record, state="moved"))
+    return True
+
+
+def return_job(session: Session, record: WorkloadRecord) -> None:
+    launch.remove(session, record)
+    switch_schedules(session, record.id, record.schedules, on=True)
+    session.ledger.drop(record)
+
+
+def look_at_job(session: Session, job_id: str) -> Json | None:
+    return session.dcos.metronome.find(_path(job_id), {"embed": ["schedules", "activeRuns"]})
+
+
+def switch_schedules(session: Session, job_id: str, schedule_ids: Collection[str], *, on: bool) -> None:
+    timeout = session.settings.run.ready_timeout
+    for _waited in session.polls(timeout):
+        schedules = (look_at_job(session, job_id) or {}).get("schedules") or ()
+        wrong = [each for each in schedules if each["id"] in schedule_ids and (each.get("enabled") is not False) != on]
+        if not wrong:
+            return
+        for schedule in wrong:
+            path = f"{_path(job_id)}/schedules{path_of('/' + schedule['id'])}"
+            try:
+                session.dcos.metronome.send("PUT", path, {**without_state(schedule), "enabled": on})
+            except WriteUncertain:
+                break
+            except ApiError as error:
+                if error.status != 404:
+                    raise
+    raise Stopped(f"Metronome did not switch the schedules of {job_id} {'on' if on else 'off'} within {timeout:g} s.")
+
+
+def _await_runs(session: Session, job_id: str) -> None:
+    timeout = session.settings.run.job_timeout
+    for _waited in session.polls(timeout):
+        if not (look_at_job(session, job_id) or {}).get("activeRuns"):
+            return
+    raise Stopped(f"It forbids runs that overlap, and one was still going after {timeout:g} s (dcos2k8s_job_timeout).")
+
+
+def _path(job_id: str) -> str:
+    return f"/v1/jobs{path_of('/' + job_id)}"

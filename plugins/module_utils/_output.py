@@ -1,0 +1,77 @@
+"""The output folder: plan.json, translation.json, the manifests and report.html."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ._files import holds, write_text
+from ._model.cluster import Cluster, Json
+from ._model.definitions import is_forwarder
+from ._model.plan import Plan
+from ._planning.api import timeline
+from ._report.render import render_report
+from ._settings.settings import Settings
+from ._survey import Survey
+from ._translation.api import renderer_for, translate_cluster, write_manifests
+
+_REPORT_TEMPLATES = Path(__file__).parents[2] / "roles" / "plan" / "templates"
+
+
+def output_folder(settings: Settings) -> Path:
+    return Path(settings.run.output).expanduser().absolute()
+
+
+def write_output(survey: Survey, plan: Plan, settings: Settings, check_mode: bool) -> bool:
+    """Apps that have moved keep the manifests that they have: their emptied definitions are never rendered."""
+    folder = output_folder(settings)
+    moved = {name for name, record in survey.records.workloads.items() if record.state not in ("noted", "starting")}
+    translations = {name: each for name, each in survey.translations.items() if name not in moved}
+    levels = timeline(survey.cluster, settings, plan.steps)
+    report = render_report(_REPORT_TEMPLATES, survey.cluster, plan, survey.translations, levels)
+    changes = [
+        write_manifests(folder, translations, renderer_for(settings), settings, moved, check_mode),
+        _write(folder / "plan.json", _plan_text(plan), check_mode),
+        _write(folder / "report.html", report, check_mode),
+    ]
+    return any(changes)
+
+
+def write_final_report(
+    survey: Survey, first_plan: Plan, levels: list[Json], history: Sequence[Json], settings: Settings
+) -> None:
+    """Planned against actual, over all the runs so far."""
+    cluster = _as_at_the_start(survey)
+    report = render_report(
+        _REPORT_TEMPLATES, cluster, first_plan, translate_cluster(cluster, settings), levels, history
+    )
+    write_text(output_folder(settings) / "report.html", report)
+
+
+def _as_at_the_start(survey: Survey) -> Cluster:
+    records = survey.records
+    workloads = {
+        name: replace(workload, instances=records.workloads[name].instances) if name in records.workloads else workload
+        for name, workload in survey.everything.workloads.items()
+        if not is_forwarder(workload.definition)
+    }
+    agents = {**survey.cluster.agents, **{name: record.agent for name, record in records.machines.items()}}
+    nodes = {name: node for name, node in survey.cluster.nodes.items() if name not in records.machines}
+    return replace(survey.cluster, agents=agents, workloads={**workloads, **survey.cluster.workloads}, nodes=nodes)
+
+
+def _plan_text(plan: Plan) -> str:
+    """One step or blocker a line: readable, and still small with tens of thousands of moves."""
+
+    def text(value: object) -> str:
+        if isinstance(value, list) and value:
+            return "[\n" + ",\n".join(f"  {json.dumps(item)}" for item in value) + "\n ]"
+        return json.dumps(value)
+
+    return "{\n" + ",\n".join(f" {json.dumps(key)}: {text(value)}" for key, value in plan.to_json().items()) + "\n}\n"
+
+
+def _write(path: Path, text: str, check_mode: bool) -> bool:
+    return not holds(path, text.encode(errors="backslashreplace")) if check_mode else write_text(path, text)

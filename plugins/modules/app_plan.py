@@ -1,0 +1,60 @@
+# Copyright: the dcos2k8s.migration maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: app_plan
+short_description: Find the apps that fit on Kubernetes now
+version_added: 1.0.0
+description:
+  - Gives the next appPlan, which is the apps, pods and jobs that can move and a node for each of their tasks.
+author: The dcos2k8s.migration maintainers (@dcos2k8s)
+options:
+  facts:
+    description: What M(dcos2k8s.migration.cluster_facts) returned. Else O(snapshot) is read, else the live clusters.
+    type: dict
+extends_documentation_fragment:
+  - dcos2k8s.migration._connection
+  - dcos2k8s.migration._planning
+  - dcos2k8s.migration._translation
+  - dcos2k8s.migration._overrides
+  - dcos2k8s.migration._traffic
+  - dcos2k8s.migration._run
+attributes:
+  check_mode:
+    description: Changes nothing in any mode.
+    support: full
+seealso:
+  - module: dcos2k8s.migration.node_plan
+  - module: dcos2k8s.migration.migration_plan
+"""
+
+EXAMPLES = r"""
+- name: Find the apps that can move
+  dcos2k8s.migration.app_plan:
+    snapshot: ./snapshot
+  register: step
+"""
+
+RETURN = r"""
+empty:
+  description: Whether there is no such step from here.
+  returned: success
+  type: bool
+kind:
+  description: Always V(appPlan).
+  returned: success
+  type: str
+apps:
+  description: The ids of the apps, pods and jobs.
+  returned: success
+  type: list
+  elements: str
+moves:
+  description: One for each task, in order. The new copy starts before the old one stops.
+  returned: success
+  type: list
+  elements: dict
+  sample: [{app: /web, from: 10.0.0.5, to: 10.0.0.6}]
+"""

@@ -1,0 +1,62 @@
+# Copyright: the dcos2k8s.migration maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_plan
+short_description: Find the DC/OS agents that can be emptied now
+version_added: 1.0.0
+description:
+  - Gives the next nodePlan, which is the agents that can join Kubernetes and the task restarts within DC/OS that
+    empty them.
+author: The dcos2k8s.migration maintainers (@dcos2k8s)
+options:
+  facts:
+    description: What M(dcos2k8s.migration.cluster_facts) returned. Else O(snapshot) is read, else the live clusters.
+    type: dict
+extends_documentation_fragment:
+  - dcos2k8s.migration._connection
+  - dcos2k8s.migration._planning
+  - dcos2k8s.migration._translation
+  - dcos2k8s.migration._overrides
+  - dcos2k8s.migration._traffic
+  - dcos2k8s.migration._run
+attributes:
+  check_mode:
+    description: Changes nothing in any mode.
+    support: full
+seealso:
+  - module: dcos2k8s.migration.app_plan
+  - module: dcos2k8s.migration.migration_plan
+"""
+
+EXAMPLES = r"""
+- name: Find the agents that can go first
+  dcos2k8s.migration.node_plan:
+    snapshot: ./snapshot
+    strategy: greedy
+  register: step
+"""
+
+RETURN = r"""
+empty:
+  description: Whether there is no such step from here.
+  returned: success
+  type: bool
+kind:
+  description: Always V(nodePlan).
+  returned: success
+  type: str
+nodes:
+  description: The agents, by hostname.
+  returned: success
+  type: list
+  elements: str
+moves:
+  description: One for each task, in order. The new copy starts before the old one stops.
+  returned: success
+  type: list
+  elements: dict
+  sample: [{app: /web, from: 10.0.0.5, to: 10.0.0.6}]
+"""

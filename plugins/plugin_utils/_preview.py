@@ -1,0 +1,48 @@
+"""What check mode shows of the steps that a run would make."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..module_utils._model.cluster import Json
+from ..module_utils._model.plan import Step
+from ..module_utils._survey import Survey
+from ._action import Call
+
+# Tower drops the result of a task that is larger than 700,000 characters.
+_MOST_DIFF = 400_000
+
+
+def diffs(call: Call, survey: Survey, steps: Sequence[Step]) -> list[Json]:
+    """Round by round: each step's moves, then its manifests."""
+    shown: list[Json] = []
+    size, rendered = 0, set(survey.records.workloads)
+    for number, step in enumerate(steps, 1):
+        for entry in [_moves(number, step), *(_manifest(call, survey, name) for name in _new(step, survey, rendered))]:
+            size += len(entry["after"]) + len(entry["before"])
+            if size > _MOST_DIFF:
+                call.say(f"The diff ends in step {number}. The plan playbook writes every move and manifest to files.")
+                return shown
+            shown.append(entry)
+    return shown
+
+
+def _new(step: Step, survey: Survey, rendered: set[str]) -> list[str]:
+    names = [name for name in step.apps if name in survey.translations and name not in rendered]
+    rendered.update(names)
+    return names
+
+
+def _moves(number: int, step: Step) -> Json:
+    side = "DC/OS" if step.kind == "nodePlan" else "Kubernetes"
+    before = [f"{move.app} on {move.source} (DC/OS)\n" for move in step.moves]
+    after = [f"{move.app} on {move.target} ({side})\n" for move in step.moves]
+    before += (f"{host} is a DC/OS agent\n" for host in step.nodes)
+    after += (f"{host} is a Kubernetes node\n" for host in step.nodes)
+    header = f"step {number}, {step.kind}"
+    return {"before_header": header, "after_header": header, "before": "".join(before), "after": "".join(after)}
+
+
+def _manifest(call: Call, survey: Survey, name: str) -> Json:
+    translation = survey.translations[name]
+    return {"before": "", "after": call.session.renderer.text(translation), "after_header": translation.path}

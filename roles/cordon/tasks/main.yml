@@ -1,0 +1,5 @@
+---
+- name: Cordon the agents
+  dcos2k8s.migration.cordon_agents:
+    agents: "{{ dcos2k8s_cordon_agents }}"
+  run_once: true  # noqa: run-once[task]

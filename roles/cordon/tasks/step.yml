@@ -1,0 +1,4 @@
+---
+- name: Cordon the agents
+  dcos2k8s.migration.cordon_agents:
+  run_once: true  # noqa: run-once[task]

@@ -1,0 +1,24 @@
+---
+# Steps are chosen by file name rather than by `when`, which would print a skipped line for every host.
+- name: Migrate the cluster
+  any_errors_fatal: true
+  block:
+    - name: Check both clusters and plan
+      dcos2k8s.migration.begin_migration:
+      run_once: true  # noqa: run-once[task]
+      register: __migrate_start
+
+    - name: Make the steps
+      ansible.builtin.include_tasks: "{{ 'run.yml' if __migrate_start.steps else 'none.yml' }}"
+
+    - name: Sum up
+      dcos2k8s.migration.end_migration:
+      run_once: true  # noqa: run-once[task]
+      register: __migrate_end
+
+    - name: Publish the progress
+      ansible.builtin.set_stats:
+        aggregate: false
+        data:
+          dcos2k8s_progress: "{{ __migrate_end.progress }}"
+      run_once: true  # noqa: run-once[task]

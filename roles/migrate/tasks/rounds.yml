@@ -1,0 +1,10 @@
+---
+# A loop, because includes cannot nest as deep as a plan is long. It recurs only where planning again added steps.
+- name: Run a round for each step
+  ansible.builtin.include_tasks: round.yml
+  loop: "{{ range(__migrate_step.left) | list }}"
+  loop_control:
+    loop_var: __migrate_round
+
+- name: Go on with any steps that were added
+  ansible.builtin.include_tasks: "{{ 'rounds.yml' if __migrate_step.left else 'none.yml' }}"
