@@ -43,6 +43,12 @@ class ForwarderSize:
 
 
 @dataclass(frozen=True)
+class FrontDoorPorts:
+    http: int = option(80, number(1, 65536, whole=True), "For plain HTTP.")
+    https: int = option(443, number(1, 65536, whole=True), "For HTTPS.")
+
+
+@dataclass(frozen=True)
 class TrafficSettings:
     bridging: bool = option(True, FLAG, "Keep DC/OS names, VIPs and Marathon-LB frontends working for apps that move.")
     bridge_namespace: str = option("dcos2k8s-bridge", NAMESPACE, "The target's namespace for the bridge's own pods.")
@@ -72,5 +78,8 @@ class TrafficSettings:
         "",
         TEXT,
         "Where Kubernetes takes outside traffic. By default, the address in each Ingress's and Service's status.",
+    )
+    front_door_ports: FrontDoorPorts = option(
+        FrontDoorPorts(), record(FrontDoorPorts), "The `http` and `https` ports of the Ingress controller."
     )
     front_door_probes: bool = option(True, FLAG, "At a gate, try every route through Kubernetes from the control host.")
