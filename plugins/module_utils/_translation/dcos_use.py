@@ -31,16 +31,19 @@ _REPLACEMENTS = {
     "marathon": "Kubernetes itself: translate that Marathon's apps separately",
 }
 _API_IMAGE = re.compile(
-    r"(^|/)(edge-?lb[\w-]*|mesos-dns|mesos-consul|marathon-(consul|acme|autoscaler?|dcos-ee)|mesos[_-]exporter"
-    r"|marathon[_-]exporter|chronos)(:|@|$)|^(mesosphere/marathon|qubit/bamboo)(:|@|$)"
+    r"(^|/)(edge-?lb[\w-]*|mesos-dns|mesos-consul|marathon-(consul|acme|slack|autoscaler?|dcos-ee)|mesos[_-]exporter"
+    r"|marathon[_-]exporter|chronos)(:|@|$)|^(mesosphere/(marathon|dcos-flink|storm)|mesos/storm|qubit/bamboo)(:|@|$)"
 )
 _API_CALL = re.compile(
     r"zk://\S{1,500}/(mesos|marathon)\b|mesos://|/etc/mesos/zk\b|\.mesos:(5050|5051)\b|(?<![\w.-])marathon\.mesos\b"
     r"|\.mesos(:8080|:8443)?/(service/)?(marathon|mesos|metronome)\b|(leader|master)\.mesos:(8080|8443)\b"
-    r"|(?i:marathon|mesos)\S{0,200}/v2/(apps|tasks|events|groups)\b|:5050/(master/|state|slaves|tasks|api/v1)"
+    r"|(?i:marathon|mesos|:8080)\S{0,200}?(?<!/api)/v2/(apps|tasks|events|groups)\b|MESOS_NATIVE_(JAVA_)?LIBRARY"
+    r"|:5050/(master/|state|slaves|tasks|api/v1)"
     r"|--(providers\.)?marathon\b|--mesos[._-]?master\b|--master[= ]\S{1,200}:5050\b"
 )
-_API_VARIABLE = re.compile(r"(^|_)(MESOS_(MASTERS?|ZK|URL|LEADER)|MARATHON_(URL|URI|HOSTS?|ENDPOINT|MASTER|API))(_|$)")
+_API_VARIABLE = re.compile(
+    r"(^|_)(MESOS_(MASTERS?|ZK|URL|LEADER|PRINCIPAL)|MARATHON_(URL|URI|HOSTS?|ENDPOINT|MASTER|API))(_|$)"
+)
 _DCOS_NAME = re.compile(
     r"(?<![\w.-])(?:[\w-]{1,63}\.){1,12}(?:mesos|thisdcos\.(?:directory|global)|dcos\.directory)(?![\w-]|\.\w)"
     r"|(?<![\w.-])zk-\d\.zk\b"
@@ -48,14 +51,15 @@ _DCOS_NAME = re.compile(
 _NO_SUCCESSOR = re.compile(r"(leader|master\d*|slave)\.mesos|zk-\d\.zk")
 
 
-def refuse_dcos_clients(spec: Spec, notes: Notes, overridden: bool) -> None:
+def refuse_dcos_clients(spec: Spec, notes: Notes, framework: str, overridden: bool) -> None:
+    """`framework` is the one that Mesos knows this workload as, if any."""
     images = [container.image.lower() for container in spec.containers]
     package = spec.labels.get("DCOS_PACKAGE_NAME", "")
     if package == MARATHON_LB or any(re.search(r"(^|/)marathon-lb(:|@|$)", image) for image in images):
         message = "It is Marathon-LB, which reads Marathon's API and so would serve nothing on Kubernetes."
         notes.block("id", MARATHON_LB, message, f"Replace it with {_BALANCER}: its virtual hosts become Ingresses.")
         return
-    sign = _scheduler_sign(spec)
+    sign = _scheduler_sign(spec) or ("id" if framework else "")
     reason, what = "framework", "It is a framework's scheduler, which starts tasks of its own through Mesos"
     if not sign:
         sign = _api_sign(spec)
@@ -63,10 +67,11 @@ def refuse_dcos_clients(spec: Spec, notes: Notes, overridden: bool) -> None:
     if sign and overridden:
         notes.warn(sign, f"{what}. It is translated because ignore_mesos_use is set.")
     elif sign:
-        clues = " ".join([package, *(image.rpartition("/")[2] for image in images), spec.id]).lower()
+        clues = " ".join([package, framework, *(image.rpartition("/")[2] for image in images), spec.id]).lower()
         successor = next((text for word, text in _REPLACEMENTS.items() if word in clues), "its operator or Helm chart")
         remedy = f"Replace it with {successor}. If it needs neither, set {notes.option('ignore_mesos_use')}."
-        notes.block(sign, reason, f"{what} (see {sign}).", remedy)
+        evidence = f"Mesos knows it as {framework}" if sign == "id" else f"see {sign}"
+        notes.block(sign, reason, f"{what} ({evidence}).", remedy)
 
 
 def _scheduler_sign(spec: Spec) -> str:

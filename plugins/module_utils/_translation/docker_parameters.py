@@ -133,13 +133,13 @@ def _entrypoint(target: _Target, value: str) -> None:
 
 def _env(target: _Target, value: str) -> None:
     name, assigned, text = value.partition("=")
-    _require(assigned)
+    _require(assigned and re.fullmatch(r"[\w.-]+", name))
     target.container.env[name] = Variable(target.field, text)
 
 
 def _label(target: _Target, value: str) -> None:
     name, _sign, text = value.partition("=")
-    _require(name)
+    _require(re.fullmatch(r"[\w./-]+", name))
     target.draft.docker_labels[name] = text
     target.draft.notes.info(target.field, "The Docker label becomes an annotation of the pod.")
 

@@ -34,7 +34,7 @@ def environment(draft: Draft, container: Container) -> list[Json]:
     for field, text in container.texts():
         for word in _ANY_CAVEAT.findall(text):
             draft.notes.warn(field, _CAVEATS[word])
-    return [*own.values(), *(_entry(draft, name, value) for name, value in injected.items() if name not in own)]
+    return [*own.values(), *(_entry(name, value) for name, value in injected.items() if name not in own)]
 
 
 def _own(draft: Draft, name: str, variable: Variable) -> Json | None:
@@ -53,11 +53,9 @@ def _own(draft: Draft, name: str, variable: Variable) -> Json | None:
     return {"name": name, "value": escape(value)}
 
 
-def _entry(draft: Draft, name: str, value: str | Json) -> Json:
+def _entry(name: str, value: str | Json) -> Json:
     if not isinstance(value, str):
         return {"name": name, "valueFrom": value}
-    if name.startswith(_LABEL_PREFIX) and draft.secrets.is_secret(name.removeprefix(_LABEL_PREFIX), value):
-        return {"name": name, "valueFrom": draft.secrets.literal(name, value)}
     return {"name": name, "value": escape(value)}
 
 
@@ -87,7 +85,7 @@ def _injected(draft: Draft, container: Container) -> dict[str, str | Json]:
     if not container.image:
         variables["MESOS_DIRECTORY"] = SANDBOX
     variables.update(_identity(draft, container))
-    variables.update(_label_variables({**spec.labels, **container.labels}))
+    variables.update(_label_variables(draft, {**spec.labels, **container.labels}))
     return variables
 
 
@@ -117,7 +115,7 @@ def _endpoint_variables(draft: Draft, ports: list[tuple[Port, int]]) -> dict[str
 
 def _identity(draft: Draft, container: Container) -> dict[str, str]:
     spec = draft.spec
-    variables = {"METRONOME_JOB_ID" if spec.kind == "job" else "MARATHON_APP_ID": spec.id}
+    variables = {"MARATHON_APP_ID": "/" + spec.id.replace(".", "/") if spec.kind == "job" else spec.id}
     if spec.version:
         variables["MARATHON_APP_VERSION"] = spec.version
     if container.by_docker:
@@ -131,13 +129,13 @@ def _identity(draft: Draft, container: Container) -> dict[str, str]:
     return variables
 
 
-def _label_variables(labels: dict[str, str]) -> dict[str, str]:
-    kept = {
-        _variable_name(key): value
-        for key, value in labels.items()
-        if len(_LABEL_PREFIX + key) < _LONGEST_LABEL and len(value) < _LONGEST_LABEL
-    }
-    return {"MARATHON_APP_LABELS": " ".join(kept), **{_LABEL_PREFIX + key: value for key, value in kept.items()}}
+def _label_variables(draft: Draft, labels: dict[str, str]) -> dict[str, str | Json]:
+    variables: dict[str, str | Json] = {}
+    for key, value in labels.items():
+        if len(_LABEL_PREFIX + key) < _LONGEST_LABEL and len(value) < _LONGEST_LABEL:
+            name = _LABEL_PREFIX + _variable_name(key)
+            variables[name] = draft.secrets.literal(name, value) if draft.secrets.is_secret(key, value) else value
+    return {"MARATHON_APP_LABELS": " ".join(name.removeprefix(_LABEL_PREFIX) for name in variables), **variables}
 
 
 def _variable_name(text: str) -> str:

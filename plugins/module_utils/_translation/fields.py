@@ -163,6 +163,6 @@ class Fields:
             close = suggestion(key, sorted(self._asked))
             hint = f" Did you mean '{close}'?" if close else ""
             report = self.notes.warn if self.has(key) else self.notes.info
-            report(self.at(key), f"Not a field that DC/OS is known to read here, so it is left out.{hint}")
+            report(self.at(key), f"Left out: DC/OS is not known to act on this field here.{hint}")
         for child in self._children:
             child.report_unknown()

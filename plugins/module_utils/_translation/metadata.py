@@ -16,7 +16,7 @@ _RESERVED = re.compile(r"([^/]*\.)?(kubernetes\.io|k8s\.io|dcos2k8s)/.*|pod-temp
 _DESCRIPTIVE = ("app.kubernetes.io/version", "app.kubernetes.io/component")
 
 
-def annotations(draft: Draft, given: Mapping[str, str], field: str) -> dict[str, str]:
+def as_annotations(draft: Draft, given: Mapping[str, str], field: str) -> dict[str, str]:
     found, room = {}, _ANNOTATION_BUDGET
     for key, value in given.items():
         place, size = f"{field}.{key}", len(key) + len(value.encode())

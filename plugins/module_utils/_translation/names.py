@@ -31,7 +31,7 @@ def hashed_name(readable: str, identity: str, longest: int = 63) -> str:
 
 
 def workload_name(workload_id: str, kind: str) -> str:
-    """`/web` is `web`. Any id that could flatten to another's name carries a hash; so does a job, whose id may be an app's."""
+    """`/web` is `web`. An id that had to change carries a hash. So does a job's, which may equal an app's."""
     plain = workload_id.removeprefix("/")
     if kind != "job" and len(plain) <= LONGEST_WORKLOAD_NAME and _DNS_LABEL.fullmatch(plain) and plain not in _TAKEN:
         return plain

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import yaml
 
 from .._errors import InputError
-from .._files import holds, write_text
+from .._files import holds, read_text, write_text
 from .._model.cluster import Json
 from .._model.labels import APP_ID, MANAGED_BY, MANAGER
 from .._settings.settings import Settings
@@ -71,9 +71,7 @@ def plan_output(
     resources = [*(name for name in shared if name in files), *listed]
     index = {"apiVersion": "kustomize.config.k8s.io/v1beta1", "kind": "Kustomization", "resources": resources}
     files[_KUSTOMIZATION] = f"{marker(_KUSTOMIZATION)}{to_yaml(index)}\n"
-    for name in files.keys() - earlier:
-        if (manifests / name).exists():
-            raise InputError(f"{manifests / name} is in the way, and is not ours. Move it, or set dcos2k8s_output.")
+    _refuse_to_overwrite(manifests, files.keys() - earlier, _KUSTOMIZATION in earlier)
     wanted = [Change(manifests / name, text) for name, text in files.items()]
     wanted.append(Change(output / "translation.json", _summary(ordered)))
     return [
@@ -93,6 +91,15 @@ def apply_changes(changes: list[Change]) -> None:
             raise InputError(f"{path} is out of date and cannot be removed: {error.strerror}.") from None
         with contextlib.suppress(OSError):  # not empty
             path.parent.rmdir()
+
+
+def _refuse_to_overwrite(manifests: Path, unmarked: set[str], has_our_index: bool) -> None:
+    """A file that lost its first line is still ours if our index lists it."""
+    in_the_way = sorted(name for name in unmarked if (manifests / name).exists())
+    index = read_text(manifests / _KUSTOMIZATION) if in_the_way and has_our_index else ""
+    for name in in_the_way:
+        if f"- {to_yaml(name)}\n" not in index:
+            raise InputError(f"{manifests / name} is in the way, and is not ours. Move it, or set dcos2k8s_output.")
 
 
 def _namespaces(names: set[str]) -> list[Json]:

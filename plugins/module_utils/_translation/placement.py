@@ -125,9 +125,8 @@ class Placement:
 
     def _roles(self) -> Json:
         roles = self._draft.spec.accepted_roles
-        if reserved := sorted(roles - {UNRESERVED, PUBLIC_ROLE, self._draft.spec.role}) or (
-            sorted(roles - {PUBLIC_ROLE}) if UNRESERVED not in roles else []
-        ):
+        by_default = {UNRESERVED, self._draft.spec.role} if UNRESERVED in roles else set()
+        if reserved := sorted(roles - by_default - {PUBLIC_ROLE}):
             message = f"Nodes reserve nothing for {', '.join(reserved)}, so it may run on any of them."
             self._draft.notes.warn("acceptedResourceRoles", message)
         if PUBLIC_ROLE not in roles:

@@ -34,11 +34,7 @@ def assign_ports(draft: Draft) -> list[Port]:
     ports: list[Port] = []
     for index, (container, port) in enumerate(declared):
         number = port.fixed or next(free)
-        if not port.fixed:
-            draft.notes.info(port.field, f"Mesos chose this port. The process is now told {number}, and must use it.")
-        if port.host_port and not (draft.options.host_ports or draft.options.host_network):
-            option = draft.notes.option("host_ports")
-            draft.notes.warn(port.field, f"Port {port.host_port} is open on its Service, not on nodes. See {option}.")
+        _note_changes(draft, container, port, number)
         haproxy = balanced.get(index, {})
         name = unused(slug(port.name, 50) or f"port{index}", [other.service_name for other in ports])
         ports.append(
@@ -58,6 +54,19 @@ def assign_ports(draft: Draft) -> list[Port]:
             )
         )
     return ports
+
+
+def _note_changes(draft: Draft, container: Container, port: DeclaredPort, number: int) -> None:
+    notes = draft.notes
+    if not port.fixed:
+        told = f"Mesos chose this port, and its variables now say {number}."
+        if container.image and not (container.health_checks or container.mentions("PORT")):
+            notes.warn(port.field, f"{told} If the image listens elsewhere, its Service misses it.")
+        else:
+            notes.info(port.field, told)
+    if port.host_port and not (draft.options.host_ports or draft.options.host_network):
+        option = notes.option("host_ports")
+        notes.warn(port.field, f"Port {port.host_port} is open on its Service, and not on nodes without {option}.")
 
 
 def container_ports(draft: Draft, container: Container) -> list[Json]:
@@ -116,7 +125,7 @@ def _vips(draft: Draft, port: DeclaredPort) -> tuple[Vip, ...]:
 def _haproxy_labels(draft: Draft, port_count: int) -> dict[int, dict[str, str]]:
     by_index: dict[int, dict[str, str]] = {}
     for key, value in draft.spec.labels.items():
-        if not key.startswith("HAPROXY_") or key == "HAPROXY_GROUP":
+        if not key.startswith("HAPROXY_") or key == "HAPROXY_GROUP" or not value:
             continue
         match = _HAPROXY_LABEL.fullmatch(key)
         if draft.spec.kind != "app" or (match and int(match[1]) >= port_count):

@@ -80,8 +80,8 @@ def _classes(existing: list[Json], settings: Settings) -> dict[str, tuple[int, s
     for name in settings.translation.priority_classes:
         if present.get(name, wanted[name]) != wanted[name]:
             raise InputError(
-                f"The priority class '{name}' exists with value {present[name][0]} and policy {present[name][1]}, which "
-                "cannot be changed. Make dcos2k8s_priority_classes agree, or choose another name."
+                f"The priority class '{name}' exists with value {present[name][0]} and policy {present[name][1]}, "
+                "which cannot be changed. Make dcos2k8s_priority_classes agree, or choose another name."
             )
     return {**{name: (value, _PREEMPTS) for name, value in _BUILT_IN.items()}, **wanted, **present}
 

@@ -44,7 +44,10 @@ def _read_runtime(run: Fields, container: Container) -> None:
     if run.has("ucr") and not run.has("docker"):
         ucr = run.child("ucr")
         parts.read_image(ucr.child("image"), container)
-        container.privileged = ucr.flag("privileged")
+        if ucr.flag("privileged"):
+            run.notes.warn(
+                ucr.at("privileged"), "Left out: Metronome accepts this, but never ran such a job privileged."
+            )
         run.skip("docker")
     else:
         parts.read_docker(run.child("docker"), container)

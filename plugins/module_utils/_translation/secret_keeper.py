@@ -9,10 +9,12 @@ from .._model.labels import label_value
 from .names import unused
 from .notes import Notes
 from .result import OPAQUE, PULL_CREDENTIALS, SecretNeed
-from .secrets import looks_secret, names_a_secret, secret_spans
+from .secrets import is_password, looks_secret, secret_spans
 from .spec import SecretRef, Spec
 
+_MOST_PASSWORDS = 200  # text with more is hidden whole
 _SHORTEST_TRACED = 5  # a shorter password would turn up in other text by chance
+_COMMON_WORDS = frozenset({"password", "secret", "admin", "token"})  # and so would these
 
 
 def escape(text: str) -> str:
@@ -72,8 +74,11 @@ class SecretKeeper:
     def spans(self, text: str, word_before: str = "") -> list[tuple[int, int]]:
         """Where the passwords are, in order and without overlap."""
         is_flag = word_before.startswith("-") and "=" not in word_before
-        if is_flag and not text.startswith("-") and names_a_secret(word_before) and looks_secret(word_before, text):
+        if is_flag and not text.startswith("-") and is_password(word_before, text):
             return [(0, len(text))]
+        flag, _sign, rest = text.partition("=")
+        if re.fullmatch(r"-[\w.-]+", flag) and is_password(flag.removeprefix("-D"), rest):
+            return [(len(flag) + 1, len(text))]  # one argument, so the password may have spaces
         repeated = (found.span() for word in self._passwords for found in re.finditer(re.escape(word), text))
         merged: list[tuple[int, int]] = []
         for start, end in sorted([*secret_spans(text), *repeated]):
@@ -81,7 +86,7 @@ class SecretKeeper:
                 merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
             else:
                 merged.append((start, end))
-        return merged
+        return merged if len(merged) <= _MOST_PASSWORDS else [(0, len(text))]
 
     def report_unused(self) -> None:
         for name in sorted(self._unused):
@@ -112,8 +117,10 @@ def _known_passwords(spec: Spec) -> list[str]:
     named = list(spec.labels.items())
     for container in spec.containers:
         named += [(name, entry.value) for name, entry in container.env.items() if isinstance(entry.value, str)]
-    found = {value for name, value in named if names_a_secret(name) and looks_secret(name, value)}
-    texts = [value for _name, value in named] + [container.shell for container in spec.containers]
+        named += container.labels.items()
+    found = {value for name, value in named if is_password(name, value)}
+    texts = [*spec.labels.values(), *(text for container in spec.containers for _field, text in container.texts())]
     found.update(text[start:end] for text in texts for start, end in secret_spans(text))
     public = " ".join([spec.id, *(container.image for container in spec.containers)])
-    return sorted(value for value in found if len(value) >= _SHORTEST_TRACED and value not in public)
+    traced = sorted(value for value in found - _COMMON_WORDS if len(value) >= _SHORTEST_TRACED and value not in public)
+    return traced[:_MOST_PASSWORDS]

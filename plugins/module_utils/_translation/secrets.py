@@ -3,28 +3,35 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import Literal
 
 _SECRET_WORD = re.compile(
-    r"PASS(WORD|WD|PHRASE|CODE)|SECRET|TOKEN(?!I[SZ])|CREDENTIAL|(API|ACCESS|PRIVATE|LICEN[SC]E|MASTER|AUTH)_?KEY"
-    r"|(?<![A-Z])(DB|ADMIN|ROOT|USER|STORE|KEY|KEYSTORE|SMTP)?(PASS|PW|CREDS?)(?![A-Z])|.PWD"
-    r"|(?<![A-Z])(KEYS?|AUTH|AUTHORIZATION|SALT|PEPPER|COOKIE|PSK|KEYTAB)(_(BASE|BASE64|B64|DATA|\d+))?$"
+    r"PASS(WORD|WD|PHRASE|CODE)|SECRET|TOKEN(?!I[SZ])|CREDENTIAL|PWD"
+    r"|(API|ACCESS|PRIVATE|LICEN[SC]E|MASTER|AUTH|CRYPT(ION|O)?|SIGNING|SESSION|JWT|HMAC|APP)_?KEY"
+    r"|(?<![A-Z])(DB|ADMIN|ROOT|USER|STORE|KEY|KEYSTORE|SMTP)?(PASS|PW|CREDS?)(?![A-Z])"
+    r"|(?<![A-Z])(AUTH|AUTHORIZATION|SALT|PEPPER|COOKIE|PSK|KEYTAB)(_(BASE|BASE64|B64|DATA|\d+))?$"
     r"|^DCOS_PACKAGE_OPTIONS$|^HAPROXY_.*USERLIST"
 )
+# Most other keys index something, so their value has to look the part as well.
+_ANY_KEY = re.compile(r"(?<![A-Z])KEYS?(_(BASE64|B64|DATA|\d+))?$")
+_RANDOM_LOOKING = re.compile(r"(?!/)(?=.*[A-Za-z])(?:(?=.*\d)\S{8,}|\S{20,})\s*")
 # A setting about a secret, such as where its file is, that does not hold one.
 _ABOUT_A_SECRET = re.compile(
     r"_(FILE|PATH|DIR|URL|URI|ENDPOINT|HOST|PORT|NAME|TYPE|ENABLED?|REQUIRED|TTL|TIMEOUT|SECONDS|LENGTH|HEADER)$"
-    r"|(ROUTING|PARTITION|SORT|CACHE|PUBLIC|PRIMARY)_KEY$|PROXY_PASS$"
+    r"|(ROUTING|PARTITION|SORT|CACHE|PUBLIC|PRIMARY)_KEY$|PROXY_PASS$|^OLDPWD$"
 )
 _NO_VALUE = frozenset({"", "true", "false", "yes", "no", "none", "null"})
 
 _VALUE = r"""(?:"(?P<double>(?:[^"\\]|\\.)+)"|'(?P<single>[^']+)'|(?P<bare>[^\s"']+))"""
 _NAME = r"(?P<name>[A-Za-z][\w.-]{0,79})"
-_NAMED_VALUES = (
-    # Lookaheads, so that the value of one setting is searched for further settings.
-    re.compile(rf"""(?<![\w.])(?={_NAME}\\?["']?[ \t]{{0,4}}(?:=>?|:(?!//))[ \t]{{0,4}}\\?{_VALUE})"""),
-    re.compile(rf"(?<![\w-])(?=--?{_NAME}[ \t]{{1,9}}(?![-<>|&;]){_VALUE})"),
-    re.compile(rf"<{_NAME}>(?P<bare>[^<]+)<"),
+_ANY_VALUE = re.compile(_VALUE)
+# What comes before a setting's value, and the value.
+_SETTINGS = (
+    (re.compile(rf"""(?<![\w.]){_NAME}\\?["']?[ \t]{{0,4}}(?:=>?|:(?!//))[ \t]{{0,4}}\\?"""), _ANY_VALUE),
+    (re.compile(rf"(?<![\w-])--?{_NAME}[ \t]{{1,9}}(?![-<>|&;])"), _ANY_VALUE),
+    (re.compile(rf"<{_NAME}>"), re.compile("(?P<bare>[^<]+)")),
 )
 _SHAPES = tuple(
     re.compile(pattern)
@@ -46,21 +53,35 @@ _SHAPES = tuple(
         r"hooks\.slack\.com/services/(?P<bare>[\w/]+)",
     )
 )
+_LONGEST_RESCAN = 2000
 _MAY_HOLD_ONE = re.compile(r"[=:\s<]|eyJ|AKIA|gh._|xox|hooks\.slack")
-_VARIABLE = re.compile(r"\$(\{?[A-Z_][A-Z0-9_]*\}?|\{\w+\}|\([a-z]+( .*)?)([&;,)].*)?", re.DOTALL)
-
-
-@lru_cache(maxsize=4096)
-def names_a_secret(name: str) -> bool:
-    words = re.sub(r"[^A-Z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper())
-    return bool(_SECRET_WORD.search(words)) and not _ABOUT_A_SECRET.search(words)
+_VARIABLE = re.compile(r"\$(\{?[A-Z_][A-Z0-9_]*\}?|\{\w+\}|\([a-z]+( .*)?)[;,)]?", re.DOTALL)
 
 
 def looks_secret(name: str, value: str) -> bool:
     """Whether a variable, label or parameter is a password, or has one inside."""
-    if value.lower() in _NO_VALUE:
+    return is_password(name, value) or bool(secret_spans(value))
+
+
+def is_password(name: str, value: str) -> bool:
+    """Whether the name says that the whole value is one."""
+    verdict = _judge_name(name)
+    if verdict == "no" or value.lower() in _NO_VALUE or (name == "PWD" and value.startswith("/")):
         return False
-    return names_a_secret(name) or bool(secret_spans(value))
+    return verdict == "yes" or bool(_RANDOM_LOOKING.fullmatch(value))
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a setting of this name may be a password."""
+    return _judge_name(name) != "no"
+
+
+@lru_cache(maxsize=4096)
+def _judge_name(name: str) -> Literal["yes", "maybe", "no"]:
+    words = re.sub(r"[^A-Z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper())
+    if _ABOUT_A_SECRET.search(words):
+        return "no"
+    return "yes" if _SECRET_WORD.search(words) else "maybe" if _ANY_KEY.search(words) else "no"
 
 
 @lru_cache(maxsize=4096)
@@ -68,16 +89,22 @@ def secret_spans(text: str) -> tuple[tuple[int, int], ...]:
     """Where the passwords are in a command, URL or piece of configuration. Spans may overlap."""
     if not _MAY_HOLD_ONE.search(text):
         return ()
-    named = [match for pattern in _NAMED_VALUES for match in pattern.finditer(text) if _assigns_a_secret(match)]
+    named = [match for start, value in _SETTINGS for match in _secret_settings(text, start, value)]
     shaped = [match for pattern in _SHAPES for match in pattern.finditer(text)]
     spans = (match.span(match.lastgroup or 0) for match in named + shaped)
     return tuple(span for span in spans if _is_literal(text[span[0] : span[1]]))
 
 
-def _assigns_a_secret(match: re.Match[str]) -> bool:
-    name = match["name"]
-    # Alone, `key` mostly names a field or a file.
-    return name.lower() not in ("key", "keys") and names_a_secret(name)
+def _secret_settings(text: str, start: re.Pattern[str], value: re.Pattern[str]) -> Iterator[re.Match[str]]:
+    done = 0
+    for setting in start.finditer(text):
+        name = setting["name"]
+        if setting.end() >= done and names_a_secret(name) and (found := value.match(text, setting.end())):
+            is_secret = is_password(name, found[found.lastgroup or 0])
+            # A short, harmless value may have a further setting in it, as a query does.
+            done = found.end() if is_secret or len(found[0]) > _LONGEST_RESCAN else done
+            if is_secret:
+                yield found
 
 
 def _is_literal(value: str) -> bool:

@@ -8,6 +8,7 @@ from .draft import Draft
 from .names import hashed_name, unused
 from .ports import VIP_DOMAIN, named_ports, vip_port_name
 from .result import Port, Service, ServicePort
+from .spec import HOST_NETWORK
 
 _VIP_LABEL_PREFIX = "vip.dcos2k8s/"
 
@@ -29,7 +30,15 @@ def own_services(draft: Draft, stateful: bool) -> list[Service]:
     listening = [(port, port.number) for port in draft.ports]
     # Callers that used a DC/OS name reached the agent, and so the host's side of a mapping.
     published = [(port, port.host_port) for port in draft.ports if port.host_port]
-    services = [Service(draft.name, "main", service_ports(listening + published), draft.selector)] if listening else []
+    # On the host network a process needed to declare no port, and its check may be the only sign of one.
+    checked = [
+        (Port(-1, "", ("TCP",), check.port, "checked", container.name), check.port)
+        for container in draft.spec.containers
+        for check in container.health_checks[:1]
+        if check.port and draft.spec.network == HOST_NETWORK
+    ]
+    ports = service_ports(listening + published + checked)
+    services = [Service(draft.name, "main", ports, draft.selector)] if ports else []
     if stateful:
         name = hashed_name(f"{draft.name}-pods", f"{draft.name}.pods")
         services.append(Service(name, "headless", service_ports(listening), draft.selector))

@@ -100,7 +100,7 @@ class Storage:
             self._report_unmoved(
                 volume,
                 "local-volume",
-                f"Its volume '{volume.source}' is on an agent, and a new claim is empty, but for lost+found, and root's.",
+                f"Its volume '{volume.source}' is on an agent. A new claim is owned by root, and has only lost+found.",
                 f"Copy the data yourself, or run one instance and set {draft.notes.option('allow_downtime')}.",
             )
             return name
@@ -156,9 +156,13 @@ def _with_aliases_resolved(container: Container) -> list[Mount]:
             mounts.append(mount)
             continue
         mounts.append(mount._replace(volume=in_sandbox[name], sub_path=source[len(name) + 1 :]))
-        if not container.mentions(f"SANDBOX/{name}") and not container.mentions(f"sandbox/{name}"):
-            moved.add(name if container.by_docker or not container.mentions(name) else "")
+        if not _used_in_sandbox(container, name):
+            moved.add(name)
     return [mount for mount in mounts if posixpath.normpath(mount.path) not in moved]
+
+
+def _used_in_sandbox(container: Container, name: str) -> bool:
+    return any(container.mentions(f"{prefix}/{name}") for prefix in ("SANDBOX", "SANDBOX}", "/sandbox"))
 
 
 def _host_path_caveat(path: str) -> str:

@@ -58,7 +58,7 @@ def translate(
     if live:
         spec.instances, spec.accepted_roles = live.instances, live.accepted_roles
     draft = _start(spec, settings, notes)
-    refuse_dcos_clients(spec, notes, draft.options.ignore_mesos_use)
+    refuse_dcos_clients(spec, notes, live.framework if live else "", draft.options.ignore_mesos_use)
     parts = _build(draft, machines, home, single_copy=bool(live and live.single_copy))
     if notes.blocker:  # without its manifest, but with what others need to know of an app that stays
         parts = {key: parts[key] for key in ("controller", "priority_class", "ports", "network", "dcos_names")}
@@ -167,7 +167,7 @@ def _metadata(draft: Draft, vip_labels: dict[str, str]) -> dict[str, Any]:
     if group := names.top_group(spec.id, spec.kind):
         common["app.kubernetes.io/part-of"] = labels.label_value(group)
     identity = {labels.APP_ID: spec.id}
-    copied = metadata.annotations(draft, spec.labels, "labels")
+    copied = metadata.as_annotations(draft, spec.labels, "labels")
     own = {**common, **metadata.as_labels(copied)}
     if spec.dependencies:
         copied["dcos2k8s/dependencies"] = ",".join(sorted(spec.dependencies))
@@ -187,6 +187,6 @@ def _metadata(draft: Draft, vip_labels: dict[str, str]) -> dict[str, Any]:
         "pod_labels": {**own, **vip_labels},
         "pod_annotations": {
             **identity,
-            **metadata.annotations(draft, of_containers | draft.docker_labels, "container.labels"),
+            **metadata.as_annotations(draft, of_containers | draft.docker_labels, "container.labels"),
         },
     }
