@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .aftercare import AftercareSettings
 from .apps import AppSettings
 from .connection import ConnectionSettings
 from .delivery import DeliverySettings
-from .karmada import KarmadaSettings
 from .hosts import HostSettings
+from .karmada import KarmadaSettings
 from .planning import PlanningSettings
 from .run import RunSettings
 from .schema import mapping_of, option, read_fields, record
@@ -37,6 +38,7 @@ class Settings:
     hosts: HostSettings = field(default_factory=HostSettings)
     run: RunSettings = field(default_factory=RunSettings)
     delivery: DeliverySettings = field(default_factory=DeliverySettings)
+    aftercare: AftercareSettings = field(default_factory=AftercareSettings)
     karmada: KarmadaSettings = field(default_factory=KarmadaSettings)
 
     def app(self, workload_id: str) -> AppSettings:

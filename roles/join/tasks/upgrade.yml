@@ -1,6 +1,13 @@
 ---
+# A run that was broken off during the join must not reimage the new node.
+- name: See whether the host is past its upgrade
+  dcos2k8s.migration.node_exists:
+    node: "{{ dcos2k8s_node }}"
+  register: __join_node
+
 - name: Upgrade the host
   ansible.builtin.include_tasks: "{{ lookup('dcos2k8s.migration.step_file', 'upgrade') }}"
+  when: not __join_node.exists
 
 - name: Join the upgraded host
   ansible.builtin.include_tasks: "{{ lookup('dcos2k8s.migration.step_file', 'join') }}"

@@ -154,6 +154,9 @@ class HostLab:
         }
         connection = {
             "ansible_user": "operator",
+            "ansible_pipelining": True,
+            "ansible_remote_tmp": "/tmp/ansible",
+            "ansible_python_interpreter": "/no/python",  # as good as CentOS 7's, to a recent Ansible
             "ansible_ssh_private_key_file": str(key),
             "ansible_ssh_common_args": f"-F /dev/null -o UserKnownHostsFile={self.folder / 'known_hosts'}",
             "ansible_control_path_dir": str(self.folder / "ssh"),

@@ -48,6 +48,9 @@ for key in vm/overcommit_memory vm/panic_on_oom kernel/panic kernel/panic_on_oop
 done
 cat /proc/sys/kernel/random/uuid > "$root/run/lab/boot_id"
 
+head -n 1 /proc/swaps > "$root/run/lab/swaps"  # the machine's swap is not the host's
+mount --bind "$root/run/lab/swaps" "$root/proc/swaps"
+
 mount -t sysfs -o ro,nosuid,nodev,noexec sysfs "$root/sys"
 mount -t tmpfs -o mode=755 tmpfs "$root/sys/fs/cgroup"
 for controllers in $hierarchies; do

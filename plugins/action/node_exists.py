@@ -1,0 +1,14 @@
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils._hosts.node import read_node
+from ..plugin_utils._action import Call, ControllerAction
+
+
+class ActionModule(ControllerAction):
+    ARGUMENTS = ("node",)
+    MID_RUN = True
+
+    def perform(self, call: Call) -> dict[str, Any]:
+        return {"exists": bool(call.session.kube.get("Node", read_node(call.arguments.get("node")).name))}

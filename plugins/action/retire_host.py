@@ -1,0 +1,8 @@
+from __future__ import annotations
+
+from ..module_utils._hosts.retire import retire
+from ..plugin_utils._host import HostStep
+
+
+class ActionModule(HostStep):
+    step = staticmethod(retire)

@@ -1,0 +1,105 @@
+"""Stops DC/OS on an emptied agent, and keeps everything that the way back needs."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+
+from .._errors import Stopped
+from .._execution.session import Session
+from .._settings.settings import Settings
+from .._wording import some
+from . import leftovers, resolvers, units
+from .facts import AGENT_IDENTITY, HostFacts, look_at
+from .findings import refuse
+from .guards import guarded_look, wrong_agent
+from .node import NodeSpec
+from .remote import Remote, Unreachable, words
+
+
+def retire(session: Session, remote: Remote, node: NodeSpec) -> None:
+    settings = session.settings
+    facts = guarded_look(remote, node)
+    servers = resolvers.answering(remote, facts, settings.hosts)
+    problems = [*wrong_agent(facts, node), *resolvers.without_resolver(facts, servers)]
+    refuse(remote.name, problems, settings.hosts.preflight_ignore)
+    if not facts.dcos_units:  # reimaged or purged since an earlier run, or a Mesos that is not DC/OS
+        _expect_no_other_agent(remote)
+        return
+    if not remote.check_mode:  # nothing was drained then
+        _expect_empty(remote, facts, settings)
+    _stop_agent(remote, facts, settings)
+    units.disable(remote, facts)
+    running = [unit for unit in facts.active_dcos_units if unit not in facts.active_agent_units]
+    writers = [unit for unit in running if "resolvconf" in unit]
+    units.stop(remote, "the timer that rewrites /etc/resolv.conf", writers)
+    if servers:
+        remote.write({"/etc/resolv.conf": resolvers.resolv_conf(facts, servers)})
+    units.stop(remote, "the other DC/OS units", [unit for unit in running if unit not in writers])
+    if facts.has_credentials:  # a node by now, whose own Calico looks just like DC/OS's
+        return
+    leftovers.clear(remote, leftovers.DCOS)
+    if settings.hosts.retire_reboot and facts["retired"] in ("", facts["boot"]):
+        _reboot(session, remote, facts)
+
+
+def strangers(executors: list[str], settings: Settings) -> list[str]:
+    """The executors that are not a daemon's. Marathon names one after its app or pod, with _ for each slash."""
+    daemons = "|".join(re.escape(name.strip("/").replace("/", "_")) for name in _daemons(settings)) or "(?!)"
+    own = rf"(instance-)?({daemons})\.(instance-|marathon-)?[0-9a-f-]{{36}}(\..*)?"
+    return [executor for executor in executors if not re.fullmatch(own, executor)]
+
+
+def _daemons(settings: Settings) -> list[str]:
+    return [name for name, app in settings.overrides.apps.items() if app.daemon]
+
+
+def _expect_empty(remote: Remote, facts: HostFacts, settings: Settings) -> None:
+    if found := strangers(facts.lines("executors"), settings):
+        raise Stopped(f"{remote.name} stays a DC/OS agent, because it still runs {some(found)}. Drain it first.")
+
+
+def _expect_no_other_agent(remote: Remote) -> None:
+    if remote.answer("grep -lxE '(lt-)?mesos-(agent|slave)' /proc/[0-9]*/comm"):
+        raise Stopped(f"{remote.name} runs a Mesos agent without DC/OS. Stop it with your own dcos2k8s_retire_tasks.")
+
+
+def _stop_agent(remote: Remote, facts: HostFacts, settings: Settings) -> None:
+    agent = facts.active_agent_units
+    if not agent:
+        return
+    if _daemons(settings):
+        # Daemons end with their agent, and only a shutdown tells Marathon so. The master then forgets the agent's id.
+        service = words(unit for unit in agent if unit.endswith(".service"))
+        remote.change("shut the agent down", _SHUT_DOWN.format(service=service, units=words(agent)))
+        return
+    # A plain stop leaves tasks running, so one that landed at the last moment is found unharmed.
+    units.stop(remote, "the agent", agent)
+    if not remote.check_mode and (after := look_at(remote)).lines("executors"):
+        remote.change("start the agent again", f"systemctl start {words(agent)}")
+        _expect_empty(remote, after, settings)
+
+
+_SHUT_DOWN = f"""pid=$(systemctl show -p MainPID {{service}} | cut -d= -f2)
+if [ "$pid" != 0 ]; then
+    kill -USR1 "$pid"
+    for second in $(seq 600); do [ -d "/proc/$pid" ] || break; sleep 0.2; done
+fi
+systemctl stop {{units}}
+[ "$pid" = 0 ] || rm -f {AGENT_IDENTITY}"""
+
+
+def _reboot(session: Session, remote: Remote, facts: HostFacts) -> None:
+    """Ansible's own reboot module needs a Python that it supports on the host."""
+    with contextlib.suppress(Unreachable):
+        remote.change("reboot", "systemctl --no-block reboot")
+    if remote.check_mode:
+        return
+    timeout = session.settings.hosts.reboot_timeout
+    for _waited in session.polls(timeout):
+        with contextlib.suppress(Unreachable):
+            remote.transport.reconnect()
+            seen = remote.ask({"boot": "cat /proc/sys/kernel/random/boot_id", "state": "systemctl is-system-running"})
+            if seen["boot"] != facts["boot"] and seen["state"] in ("running", "degraded"):
+                return
+    raise Stopped(f"{remote.name} is not back {timeout:g} s after its reboot. Bring it up, then run again.")

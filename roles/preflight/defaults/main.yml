@@ -1,0 +1,2 @@
+---
+dcos2k8s_preflight_hosts: "{{ groups.dcos_agents | default([]) }}"
