@@ -2,5 +2,8 @@
 - name: Take a snapshot of both clusters
   hosts: localhost:all
   gather_facts: false
-  roles:
-    - dcos2k8s.migration.snapshot
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: dcos2k8s.migration.snapshot
+        rolespec_validate: false  # its modules check the options once, not once for each host

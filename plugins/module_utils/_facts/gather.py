@@ -10,11 +10,10 @@ from typing import Any
 from .._dcos.client import DcosClient
 from .._errors import ApiError, ClusterError
 from .._http import Patience
-from .._kube.client import KubeClient, is_configured
+from .._kube.client import KubeClient
 from .._kube.kinds import KINDS
 from .._model.cluster import Json
 from .._model.labels import MANAGED_BY, MANAGER
-from .._settings.settings import Settings
 from .mesos import owner_of
 from .snapshot import INFO, Snapshot
 
@@ -34,17 +33,6 @@ def gather(dcos: DcosClient, kube: KubeClient | None, records_namespace: str = "
     if _tasks_differ(source):
         source = _gather_source(dcos, patience)
     return {**source, **(gather_target(kube, records_namespace) if kube else {})}
-
-
-def gather_with(settings: Settings, warn: Callable[[str], None]) -> Snapshot:
-    """With clients of its own, and without the target if none is configured."""
-    dcos = DcosClient(settings.connection)
-    kube = KubeClient(settings.connection) if is_configured(settings.connection) else None
-    snapshot = gather(dcos, kube, settings.run.records_namespace)
-    no_target = "No Kubernetes cluster is configured, so the target counts as empty. Set dcos2k8s_kubeconfig."
-    for warning in [*dcos.warnings, *(kube.warnings if kube else [no_target])]:
-        warn(warning)
-    return snapshot
 
 
 def gather_target(kube: KubeClient, records_namespace: str = "dcos2k8s") -> Snapshot:

@@ -52,7 +52,7 @@ def read_cluster(snapshot: Snapshot) -> Cluster:
     )
 
 
-def count(cluster: Cluster) -> dict[str, int]:
+def tally(cluster: Cluster) -> dict[str, int]:
     kinds = Counter(workload.kind for workload in cluster.workloads.values())
     return {
         "agents": len(cluster.agents),

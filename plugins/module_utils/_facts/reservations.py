@@ -96,7 +96,7 @@ def _used(agent: Json, usage: Usage, role: str) -> Resources:
     """How much of the role's dynamic reservations tasks use."""
     if agent.get("used_resources_full") is None:
         # Marathon's ordinary tasks have the public role too, and use none of them.
-        return NOTHING if role == PUBLIC_ROLE else total_of(usage.by_role.get(role, ()))
+        return total_of(usage.resident if role == PUBLIC_ROLE else usage.by_role.get(role, ()))
     return total_of(
         _size(resource)
         for resource in agent["used_resources_full"]

@@ -20,6 +20,7 @@ class Usage:
     by_role: dict[str, list[Resources]] = field(default_factory=lambda: defaultdict(list))  # tasks and executors
     strangers: list[Occupant] = field(default_factory=list)  # those of them that are no workload's
     volumes: list[Occupant] = field(default_factory=list)  # as Marathon lists them
+    resident: list[Resources] = field(default_factory=list)  # Marathon's tasks that run beside a volume
     ports: list[int] = field(default_factory=list)
 
 
@@ -64,8 +65,10 @@ class Attribution:
                 agent_id = task.agent_id if task.agent_id in self._hostnames else agent_ids.get(task.host)
                 if agent_id is None:  # its agent is unreachable or gone
                     continue
-                for volume in volume_ids(workload, task):
-                    self.usage[agent_id].volumes.append(Occupant("volume", owner, volume, workload=workload_id))
+                if volumes := volume_ids(workload, task):
+                    usage = self.usage[agent_id]
+                    usage.volumes += (Occupant("volume", owner, volume, workload=workload_id) for volume in volumes)
+                    usage.resident.append(workload.resources if task.active else Resources())
                 if task.active:
                     self.tasks[workload_id].append(Task(task.id, self._hostnames[agent_id], task.healthy))
                     self._unconfirmed[task.id] = agent_id, workload

@@ -19,6 +19,11 @@ from .access import Access
 _CONNECT_SECONDS = 10
 _CREDENTIALS = "the kubeconfig, or K8S_AUTH_HOST and K8S_AUTH_API_KEY"
 
+# A webhook that cannot be called, and an applied object that does not fit its schema.
+_REFUSED_WITH_500 = re.compile("webhook|failed to create typed|failed to create manager")
+# A refused change of a pod comes with a diff, whose old values we cannot recognise as secrets.
+_DIFF = re.compile(r"\n(@@ |\s*core\.\w+\{).*", re.DOTALL)
+
 
 class Request(NamedTuple):
     method: str
@@ -79,8 +84,7 @@ class Transport:
                 return result.data
             else:
                 detail = self._detail(request, result.data)
-                # A webhook that cannot be called is a 500 too, and waiting seldom helps.
-                if (result.status < 500 and result.status != 429) or "webhook" in detail:
+                if (result.status < 500 and result.status != 429) or _REFUSED_WITH_500.search(detail):
                     raise self._refusal(request, result.status, detail)
                 problem, harmless = f"HTTP {result.status}, {detail}", result.status == 429
                 asked = result.headers.get("Retry-After", "")
@@ -132,7 +136,7 @@ class Transport:
 
     def _detail(self, request: Request, content: bytes) -> str:
         try:
-            text = str(json.loads(content)["message"])
+            text = _DIFF.sub("", str(json.loads(content)["message"]))
         except (ValueError, LookupError, TypeError):
             text = page_text(content.decode(errors="replace"))
         return scrub(text, [self._access.authorization().rpartition(" ")[2], *_secrets(request)])
