@@ -1,0 +1,81 @@
+"""What the target has before a migration: CoreDNS as kubeadm sets it up, and an Ingress controller."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .. import binaries
+from ..hosts import rootfs
+from ..hosts.control_plane import JoinableControlPlane
+from ..hosts.network import ADDRESS, CLUSTER_DNS
+from ..processes import Program
+
+INGRESS = "10.77.0.3"
+COREFILE = f""".:53 {{
+    errors
+    ready
+    kubernetes cluster.local in-addr.arpa ip6.arpa {{
+       pods insecure
+       fallthrough in-addr.arpa ip6.arpa
+       ttl 30
+    }}
+    forward . {ADDRESS}
+    cache 30
+    reload 2s 1s
+    loadbalance
+}}
+"""
+_SYSTEM = "kube-system"
+
+
+def install_coredns(plane: JoinableControlPlane, image: str) -> None:
+    """A change to its Corefile takes seconds to arrive here, and up to two minutes with the usual periods."""
+    api, labels = plane.api, {"k8s-app": "kube-dns"}
+    kubelet = api.get("ConfigMap", "kubelet-config", _SYSTEM)["data"]["kubelet"]
+    quicker = kubelet.replace("syncFrequency: 0s", "syncFrequency: 3s")
+    api.patch("ConfigMap", "kubelet-config", {"data": {"kubelet": quicker}}, _SYSTEM)
+    metadata = {"name": "coredns", "namespace": _SYSTEM, "labels": labels}
+    api.create({"kind": "ServiceAccount", "metadata": metadata})
+    plane.bind("view", {"kind": "ServiceAccount", "name": "coredns", "namespace": _SYSTEM})
+    api.create({"kind": "ConfigMap", "metadata": metadata, "data": {"Corefile": COREFILE}})
+    container = {
+        "name": "coredns",
+        "image": image,
+        "args": ["-conf", "/etc/coredns/Corefile"],
+        "readinessProbe": {"httpGet": {"path": "/ready", "port": 8181}, "periodSeconds": 1, "timeoutSeconds": 10},
+        "volumeMounts": [{"name": "config", "mountPath": "/etc/coredns"}],
+    }
+    pod = {
+        "serviceAccountName": "coredns",
+        "dnsPolicy": "Default",
+        "containers": [container],
+        "volumes": [{"name": "config", "configMap": {"name": "coredns"}}],
+    }
+    spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
+    api.create({"kind": "Deployment", "metadata": metadata, "spec": spec})
+    ports = [{"name": protocol.lower(), "port": 53, "protocol": protocol} for protocol in ("UDP", "TCP")]
+    service = {"clusterIP": CLUSTER_DNS, "selector": labels, "ports": ports}
+    api.create({"kind": "Service", "metadata": {**metadata, "name": "kube-dns"}, "spec": service})
+
+
+def install_ingress_class(plane: JoinableControlPlane) -> None:
+    metadata = {"name": "traefik", "annotations": {"ingressclass.kubernetes.io/is-default-class": "true"}}
+    body = {"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass", "metadata": metadata}
+    spec = {"controller": "traefik.io/ingress-controller"}
+    plane.api.request("POST", "/apis/networking.k8s.io/v1/ingressclasses", {**body, "spec": spec})
+
+
+def start_ingress_controller(plane: JoinableControlPlane, traefik: Path, log: Path) -> Program:
+    """Traefik, on a machine of its own that has routes to the pods."""
+    for node in plane.api.list("Node"):
+        rootfs.run("ip", "route", "replace", node["spec"]["podCIDR"], "via", node["metadata"]["name"])
+    options = [
+        f"--entrypoints.web.address={INGRESS}:80",
+        f"--providers.kubernetesingress.ingressendpoint.ip={INGRESS}",
+        "--global.checknewversion=false",
+    ]
+    return Program([traefik, *options], log, {"KUBECONFIG": str(plane.kubeconfig)})
+
+
+def traefik() -> Path:
+    return binaries.install("traefik", ["traefik 3.*"]) / "bin" / "traefik"
