@@ -2,5 +2,8 @@
 - name: Set the priority classes of Karmada's control plane
   hosts: localhost:all
   gather_facts: false
-  roles:
-    - dcos2k8s.migration.karmada
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: dcos2k8s.migration.karmada
+        rolespec_validate: false  # its module checks the options once, not once for each host

@@ -36,4 +36,5 @@ def isolated_environment(folder: Path) -> dict[str, str]:
         "ANSIBLE_LOCALHOST_WARNING": "false",
         "ANSIBLE_INVENTORY_UNPARSED_WARNING": "false",
         "ANSIBLE_FORKS": "10",
+        "PYTHONWARNINGS": "ignore:DSA is deprecated",  # ansible-core's own use of cryptography
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
 import json
 import uuid
@@ -86,6 +87,7 @@ class _Mesos:
         self._running: dict[str, list[Json]] = {"tasks": [], "executors": []}
         self._used: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._ports = itertools.count(10000)
+        self.service_ports = itertools.count(10500)
         self._instances = itertools.count(1)
 
     def instance_id(self, workload_id: str) -> str:
@@ -143,7 +145,9 @@ def _host_ports(app: Json) -> list[int]:
 
 
 def _app(placed: Placed, mesos: _Mesos) -> Json:
-    app = placed.definition
+    app = copy.deepcopy(placed.definition)
+    for mapping in (app.get("container") or {}).get("portMappings", ()):
+        mapping["servicePort"] = mapping.get("servicePort") or next(mesos.service_ports)
     tasks = []
     for host in placed.hosts:
         task_id, ports = f"{mesos.instance_id(app['id'])}._app.1", mesos.ports(_host_ports(app))

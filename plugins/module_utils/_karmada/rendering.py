@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 import yaml
@@ -11,11 +10,19 @@ from .._errors import InputError
 from .._files import holds, read_text, write_text
 from .._model.cluster import Json
 from .._settings.karmada import KarmadaSettings
+from .._translation.yaml_text import to_yaml
 from .outcome import Outcome
 from .resource import KIND, classes_in, with_classes
 
 _MAX_BYTES = 2**20  # about what the API server stores
 _MODE = 0o644
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps timestamps as the text that they are to Kubernetes."""
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
 
 
 def render_resource(settings: KarmadaSettings, target: Path, check_mode: bool) -> Outcome:
@@ -25,7 +32,7 @@ def render_resource(settings: KarmadaSettings, target: Path, check_mode: bool) -
         outcome = Outcome.planned(source, classes_in(resource), settings)
     except AttributeError:
         raise InputError(f"{source}: spec, spec.components and each component must be mappings. Correct it.") from None
-    text = yaml.dump(with_classes(resource, outcome.after), Dumper=_Dumper, sort_keys=False, explicit_start=True)
+    text = f"---\n{to_yaml(with_classes(resource, outcome.after))}\n"
     outcome.changed = not holds(target, text.encode(), _MODE) if check_mode else write_text(target, text, _MODE)
     return outcome
 
@@ -36,7 +43,7 @@ def _read(path: str, name: str) -> Json:
     if len(text) > _MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of 1 MiB. Check that it is the right file.")
     try:
-        documents = [document for document in yaml.safe_load_all(text) if isinstance(document, dict)]
+        documents = [document for document in yaml.load_all(text, _Loader) if isinstance(document, dict)]
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         position = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
@@ -48,14 +55,3 @@ def _read(path: str, name: str) -> Json:
     if len(found) > 1:
         raise InputError(f"{path} holds {len(found)} {KIND} resources. Choose one with dcos2k8s_karmada_name.")
     return found[0]
-
-
-class _Dumper(yaml.SafeDumper):
-    """Quotes the text that PyYAML would leave bare and kubectl would read as a number or a boolean: 1e3, 08, y."""
-
-    def represent_text(self, text: str) -> yaml.ScalarNode:
-        ambiguous = re.match(r"[-+.]?\d|[yYnN]$", text)
-        return self.represent_scalar("tag:yaml.org,2002:str", text, style='"' if ambiguous else None)
-
-
-_Dumper.add_representer(str, _Dumper.represent_text)
