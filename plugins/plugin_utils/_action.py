@@ -103,7 +103,7 @@ class ControllerAction(ActionBase):
 def _of_the_agents(variables: Mapping[str, Any], given: Collection[str]) -> dict[str, Any]:
     """Control tasks run as localhost, which would not see options that were set for the agents' group."""
     agents = (variables.get("groups") or {}).get("dcos_agents")
-    theirs = variables["hostvars"][agents[0]] if agents else {}
+    theirs = variables["hostvars"][agents[0]] if agents and variables.get("inventory_hostname") not in agents else {}
     names = {name.removeprefix(PREFIX) for name in theirs if name.startswith(PREFIX)}
     return {name: plain(theirs[PREFIX + name]) for name in names & OPTIONS.keys() if name not in given}
 

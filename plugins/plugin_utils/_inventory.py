@@ -6,10 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..module_utils._errors import InputError
+from ..module_utils._execution.nodes import describe
 from ..module_utils._facts.machines import list_machines
 from ..module_utils._model.cluster import Agent
 from ..module_utils._wording import some
 from ._action import Call
+
+# Past this a result would not fit in a Tower event, and each host asks for its own description.
+_MOST_DESCRIBED = 500
 
 
 def inventory_names(agents: Iterable[Agent], variables: Mapping[str, Any]) -> dict[str, str]:
@@ -33,6 +37,15 @@ def inventory_names(agents: Iterable[Agent], variables: Mapping[str, Any]) -> di
             "convert only some agents, set dcos2k8s_only_agents."
         )
     return {hostname: str(name) for hostname, name in found.items()}
+
+
+def host_work(call: Call, hostnames: Iterable[str], images: Iterable[str] = ()) -> dict[str, Any]:
+    """The result by which a role runs host steps on these recorded machines."""
+    machines = call.session.ledger.records.machines
+    agents = [machines[name].agent for name in hostnames if name in machines]
+    hosts = inventory_names(agents, call.variables)
+    nodes = {hosts[agent.hostname]: describe(agent, call.settings, images) for agent in agents[:_MOST_DESCRIBED]}
+    return {"agents": list(hosts), "hosts": list(hosts.values()), "nodes": nodes}
 
 
 def agents_named(call: Call) -> list[Agent]:

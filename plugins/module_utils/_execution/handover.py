@@ -48,12 +48,16 @@ class Handover:
         self._bridge.after_hand_over([record.id for record in done])
         self._session.ledger.put(*map(handed_over, done))
         for record in changed:
-            self._marathon.wait(record.id, record.kind, lambda app: app.steady, "settle after its owner's change")
+            if not record.resync:
+                self._marathon.wait(record.id, record.kind, lambda app: app.steady, "settle after its owner's change")
             self.undo(record)
         return [record.id for record in changed]
 
     def undo(self, record: WorkloadRecord) -> None:
         """Only while DC/OS runs everything that it ran before this step."""
+        if record.resync:  # its pods were serving before, and stay; it shows as changed until the next sync
+            self._session.ledger.put(replace(handed_over(record), digest=""))
+            return
         if record.copies:
             launch.remove_piece(self._session, record)
             self._session.ledger.put(replace(record, state="split", arriving=0, staying=0, victims=()))
@@ -101,14 +105,16 @@ class Handover:
 
         def write(app: LiveApp) -> None:
             if record.id in stand_ins:
-                self._marathon.redefine(app, stand_ins[record.id])
+                self._marathon.redefine(app, stand_ins[record.id], record.resync)
             elif record.staying:
                 by_need = sorted(app.copies, key=lambda copy: (copy.id not in record.victims, copy.healthy))
                 self._marathon.remove_copies(app, [copy.id for copy in by_need[: record.arriving]])
             else:
-                self._marathon.scale(app, 0)
+                self._marathon.scale(app, 0, record.resync)
 
-        if self._marathon.change(record.id, record.kind, done=done, allowed=allowed, write=write):
+        # What a pipeline deploys after the move may find no agent left, and would hold its lock for ever.
+        forced = record.resync
+        if self._marathon.change(record.id, record.kind, done=done, allowed=allowed, write=write, despite_lock=forced):
             return True
         # With nothing left on DC/OS the pods are all there is, whatever its owner meant.
         app = self._marathon.look(record.id, record.kind)
@@ -118,8 +124,16 @@ class Handover:
 def handed_over(record: WorkloadRecord) -> WorkloadRecord:
     copies = record.copies + record.arriving
     instances = record.instances if record.controller == "DaemonSet" else copies + record.staying
-    state = "split" if record.staying else "moved"
-    return replace(record, state=state, instances=instances, copies=copies, arriving=0, staying=0, victims=())  # type: ignore[arg-type]
+    return replace(
+        record,
+        state="split" if record.staying else "moved",
+        instances=instances,
+        copies=copies,
+        arriving=0,
+        staying=0,
+        victims=(),
+        resync=False,
+    )
 
 
 def _is_as_recorded(app: LiveApp, record: WorkloadRecord) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -40,6 +41,31 @@ def return_job(session: Session, record: WorkloadRecord) -> None:
     launch.remove(session, record)
     switch_schedules(session, record.id, record.schedules, on=True)
     session.ledger.drop(record)
+
+
+def await_cron_jobs(session: Session, record: WorkloadRecord) -> None:
+    """Suspend them, and let their runs end: deleting a CronJob would kill those."""
+    addresses = [(name, namespace) for kind, namespace, name in record.objects if kind == "CronJob"]
+    timeout = session.settings.run.job_timeout
+    for _waited in session.polls(timeout):
+        found = [cron_job for address in addresses if (cron_job := session.kube.get("CronJob", *address))]
+        for metadata in (cron_job["metadata"] for cron_job in found if not cron_job["spec"].get("suspend")):
+            session.kube.patch("CronJob", metadata["name"], {"spec": {"suspend": True}}, metadata["namespace"])
+        if not any((cron_job.get("status") or {}).get("active") for cron_job in found):
+            return
+    raise Stopped(
+        f"A run of {record.id} was still going after {timeout:g} s. Its schedule is off until you run this again."
+    )
+
+
+def delete_job(session: Session, job_id: str) -> None:
+    timeout = session.settings.run.ready_timeout
+    for _waited in session.polls(timeout):
+        if not look_at_job(session, job_id):
+            return
+        with contextlib.suppress(WriteUncertain):
+            session.dcos.metronome.send("DELETE", _path(job_id))
+    raise Stopped(f"Metronome did not delete {job_id} within {timeout:g} s.")
 
 
 def look_at_job(session: Session, job_id: str) -> Json | None:

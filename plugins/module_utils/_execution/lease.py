@@ -93,6 +93,10 @@ class Lease:
     def release(self) -> None:
         self._amend({"holderIdentity": ""})
 
+    def delete(self) -> None:
+        self.check()
+        self._kube.delete("Lease", LEASE_NAME, self._namespace)
+
     def keep(self) -> None:
         renewed = time.monotonic()
         while self._holder.alive():

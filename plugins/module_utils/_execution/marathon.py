@@ -70,9 +70,9 @@ class Marathon:
         else:
             self._send("PATCH", f"/v2/apps{path_of(app.id)}", {"instances": instances}, force)
 
-    def redefine(self, app: LiveApp, definition: Json) -> None:
+    def redefine(self, app: LiveApp, definition: Json, force: bool = False) -> None:
         path = f"/v2/{app.kind}s{path_of(app.id)}"
-        self._send("PUT", path, without_state(definition), partialUpdate="false")
+        self._send("PUT", path, without_state(definition), force, partialUpdate="false")
 
     def remove_copies(self, app: LiveApp, copy_ids: Collection[str], force: bool = False) -> None:
         """Stop exactly these, and scale down with them. Pods have no such call: Marathon chooses."""
@@ -86,6 +86,9 @@ class Marathon:
         part = "::instances" if app.kind == "pod" else "/tasks"
         self._send("DELETE", f"/v2/{app.kind}s{path_of(app.id)}{part}{path_of('/' + copy_id)}", None)
 
+    def delete(self, app: LiveApp) -> None:
+        self._send("DELETE", f"/v2/{app.kind}s{path_of(app.id)}", None)
+
     def change(
         self,
         app_id: str,
@@ -94,15 +97,16 @@ class Marathon:
         done: Callable[[LiveApp], bool],
         allowed: Callable[[LiveApp], bool],
         write: Callable[[LiveApp], None],
+        despite_lock: bool = False,
     ) -> LiveApp | None:
         """Write until it shows. None if the app is gone, or `allowed` finds that its owner has changed it.
 
-        Marathon has no compare-and-swap, so each write follows a fresh read at once, and never breaks a lock.
+        Marathon has no compare-and-swap, so each write follows a fresh read at once.
         """
         timeout = self._session.settings.run.ready_timeout
         for _waited in self._session.polls(timeout):
             app = self.look(app_id, kind)
-            if app and not done(app) and allowed(app) and not app.deployments:
+            if app and not done(app) and allowed(app) and (despite_lock or not app.deployments):
                 write(app)
                 app = self.look(app_id, kind)
             if app and done(app):

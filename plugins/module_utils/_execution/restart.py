@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,13 +9,10 @@ from dataclasses import replace
 from .._model.plan import Move
 from .._model.records import RestartRecord
 from .._survey import Survey
-from . import cordon
 from .marathon import LiveApp, Marathon
 from .replacement import Replacements
 from .session import Session
-
-_STEERING_LIMIT = cordon.STEERING_SECONDS * 0.75
-_OTHERS_MAY_WAIT = 2
+from .steering import Steering
 
 
 def in_batches(moves: Iterable[Move], size: int) -> Iterator[list[Move]]:
@@ -39,10 +35,8 @@ class Restarts:
         self._session = session
         self._cluster = survey.everything
         self._marathon = Marathon(session)
-        self._steerable = cordon.honours_windows(survey.everything, survey.snapshot)
+        self._survey = survey
         self._publish_delay = publish_delay
-        self._waiting_since: dict[str, float] = {}
-        self._waiting_anyway: set[str] = set()
         self.count = 0
 
     def run(self, moves: Sequence[Move], stop_first: Collection[str] = ()) -> bool:
@@ -60,14 +54,11 @@ class Restarts:
         if not batch or len(intents) < len(batch):
             return not batch
         apps = {move.app for move in batch}
-        self._waiting_anyway = {*self._marathon.waiting(), *apps}
-        try:
+        with Steering(self._session, self._survey, apps) as steering:
             targets = dict.fromkeys(move.target for move in batch)
             as_planned = all(
-                self._start_on(host, [r for m, r in intents.items() if m.target == host]) for host in targets
+                self._start_on(steering, host, [r for m, r in intents.items() if m.target == host]) for host in targets
             )
-        finally:
-            self._steer_to(None)
         started = [record for name, record in self._session.ledger.records.restarts.items() if name in apps]
         Replacements(self._session, self._cluster.marathon_version).conclude(started, self._publish_delay)
         # After a failover Marathon forgets which task was to go, and stops the new one.
@@ -85,12 +76,12 @@ class Restarts:
         tasks = tuple(copy.id for copy in app.copies)
         return RestartRecord(app.id, kind, app.instances, app.digest, tasks, victims[0].id, move.source)
 
-    def _start_on(self, target: str, records: list[RestartRecord]) -> bool:
+    def _start_on(self, steering: Steering, target: str, records: list[RestartRecord]) -> bool:
         self._session.ledger.put(*records)
-        self._steer_to(target)
+        steering.towards(target)
         scaled = [replace(record, version=app.version) for record in records if (app := self._scale_up(record))]
         self._session.ledger.put(*scaled)
-        return self._land_on(target, scaled) and len(scaled) == len(records)
+        return steering.lands_on(target, {record.id: record.tasks for record in scaled}) and len(scaled) == len(records)
 
     def _scale_up(self, record: RestartRecord) -> LiveApp | None:
         sent = False
@@ -112,33 +103,12 @@ class Restarts:
             self._session.ledger.drop(record)
         return app
 
-    def _land_on(self, target: str, records: list[RestartRecord]) -> bool:
-        hosts: dict[str, str] = {}
-        for _waited in self._session.polls(min(_STEERING_LIMIT, self._session.settings.run.placement_timeout)):
-            for record in records:
-                if record.id not in hosts and (app := self._marathon.look(record.id, record.kind)):
-                    hosts.update((app.id, copy.host) for copy in app.copies if copy.id not in record.tasks)
-            if self._someone_is_kept_waiting():
-                return False
-            if len(hosts) == len(records):
-                return set(hosts.values()) <= {target}
-        return False
-
-    def _someone_is_kept_waiting(self) -> bool:
-        """Steering gives way to any other app that needs room."""
-        if not self._steerable:
-            return False
-        now, waiting = time.monotonic(), self._marathon.waiting().keys() - self._waiting_anyway
-        self._waiting_since = {name: self._waiting_since.get(name, now) for name in waiting}
-        return any(now - since > _OTHERS_MAY_WAIT for since in self._waiting_since.values())
-
     def _stop_then_start(self, move: Move) -> bool:
         if not (record := self._intent(move)):
             return False
-        self._waiting_anyway = {*self._marathon.waiting(), move.app}
         self._session.say(f"  {move.app} stops on {move.source} before it starts again, as allowed")
-        try:
-            self._steer_to(move.target)
+        with Steering(self._session, self._survey, [move.app]) as steering:
+            steering.towards(move.target)
             self._marathon.change(
                 record.id,
                 record.kind,
@@ -146,17 +116,10 @@ class Restarts:
                 allowed=lambda app: app.digest == record.digest,
                 write=lambda app: self._marathon.kill(app, record.victim),
             )
-            as_planned = self._land_on(move.target, [record])
-        finally:
-            self._steer_to(None)
+            as_planned = steering.lands_on(move.target, {record.id: record.tasks})
         self._marathon.wait(record.id, record.kind, lambda app: app.steady, "start again")
         self.count += 1
         return as_planned
-
-    def _steer_to(self, target: str | None) -> None:
-        if self._steerable:
-            others = [agent for name, agent in self._cluster.agents.items() if target and name != target]
-            cordon.steer(self._session, others)
 
     def _is_gone(self, record: RestartRecord) -> bool:
         app = self._marathon.look(record.id, record.kind)

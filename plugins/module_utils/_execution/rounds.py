@@ -54,6 +54,10 @@ def prepare(session: Session) -> tuple[Outlook, list[Step]]:
 def _prepare(session: Session) -> tuple[Outlook, list[Step]]:
     settings = session.settings
     survey = recovered_survey(session)
+    if any(record.state == "returning" for record in survey.records.machines.values()):
+        raise Stopped(
+            "A rollback was interrupted, and some machines are half-way back. Run the rollback playbook again."
+        )
     if settings.run.fingerprint:
         check_approval(settings.run.fingerprint, survey, settings)
     outlook = look_ahead(survey, settings, session)

@@ -41,6 +41,7 @@ class WorkloadRecord:
     handing-over: its pods are ready and its tasks are being stopped; from here the only way is forward
     stopped:      it is down, with consent, until its pod starts
     split:        `copies` of it run on Kubernetes and the rest on DC/OS
+    returning:    DC/OS is to run `arriving` instances again, and then its objects are removed
     """
 
     id: str
@@ -60,6 +61,8 @@ class WorkloadRecord:
     objects: tuple[tuple[str, str, str], ...] = ()  # kind, namespace and name of all that was applied for it
     schedules: tuple[str, ...] = ()  # the Metronome schedules that we switched off
     host: str = ""  # the machine that holds its data
+    stop_first: bool = False  # on its way back: it cannot run twice
+    resync: bool = False  # it had moved already, and a newer definition is being handed over
     stand_in: bool = False  # a forwarder took its place in Marathon, and its definition is saved in a Secret
 
 

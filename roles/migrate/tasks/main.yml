@@ -16,6 +16,11 @@
       run_once: true  # noqa: run-once[task]
       register: __migrate_end
 
+    - name: Deliver the report
+      ansible.builtin.import_role:
+        name: dcos2k8s.migration.deliver
+        rolespec_validate: false
+
     - name: Publish the progress
       ansible.builtin.set_stats:
         aggregate: false

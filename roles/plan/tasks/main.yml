@@ -5,6 +5,11 @@
   run_once: true  # noqa: run-once[task]
   register: __plan_result
 
+- name: Deliver the report
+  ansible.builtin.import_role:
+    name: dcos2k8s.migration.deliver
+    rolespec_validate: false
+
 - name: Publish the summary and the fingerprint
   ansible.builtin.set_stats:
     aggregate: false

@@ -1,0 +1,10 @@
+---
+- name: Remove what was kept for a rollback
+  hosts: localhost:all
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: dcos2k8s.migration.finalize
+        rolespec_validate: false  # its modules check the options once, not once for each host

@@ -1,0 +1,10 @@
+---
+- name: Go back to DC/OS
+  hosts: localhost:all
+  gather_facts: false
+  any_errors_fatal: true
+  tasks:
+    - name: Run the role
+      ansible.builtin.import_role:
+        name: dcos2k8s.migration.rollback
+        rolespec_validate: false  # its modules check the options once, not once for each host

@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils._aftercare.status import status_lines, status_of
+from ..module_utils._execution.rounds import survey_now
+from ..plugin_utils._action import Call, ControllerAction
+
+# Past this, the result would not fit in a Tower event.
+_MOST_APPS = 3000
+
+
+class ActionModule(ControllerAction):
+    def perform(self, call: Call) -> dict[str, Any]:
+        call.session.kube.version()
+        status = status_of(call.session, survey_now(call.session))
+        chosen = {name.removeprefix("/") for name in call.settings.planning.only_apps}
+        apps = [
+            app for app in status["apps"] if app["id"].removeprefix("/") in chosen or app["attention"] or not chosen
+        ]
+        call.say("\n".join(status_lines(status, apps)))
+        return {"status": {**status, "apps": sorted(apps, key=lambda app: not app["attention"])[:_MOST_APPS]}}

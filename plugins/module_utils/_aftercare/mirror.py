@@ -1,0 +1,156 @@
+"""Plans a rollback as a migration in a mirror: the joined nodes play the agents, and the agents play the nodes.
+
+So capacity holds on the way back by the same rules, and a tight cluster gets the same search.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from .._execution.pods import is_leaving
+from .._facts.target import items
+from .._kube.quantities import pod_requests
+from .._model.cluster import PUBLIC_ROLE, UNRESERVED, Agent, Cluster, DaemonSet, Json, Node, Resources, Task, Workload
+from .._model.labels import APP_ID, PUBLIC, node_labels, node_name, node_taints
+from .._model.plan import Plan, Step
+from .._model.records import WorkloadRecord
+from .._planning.api import continue_plan, plan_migration
+from .._settings.apps import AppSettings
+from .._settings.planning import NodeReserve, PlanningSettings
+from .._settings.settings import OverrideSettings, Settings
+from .._survey import Survey
+
+_NO_POD_CAP = 100_000
+
+
+@dataclass(frozen=True)
+class Goal:
+    apps: frozenset[str]
+    machines: frozenset[str]
+
+
+def owner_of(pod: Json) -> str:
+    return (pod["metadata"].get("annotations") or {}).get(APP_ID, "")
+
+
+def plan_rollback(
+    survey: Survey, settings: Settings, goal: Goal, originals: Mapping[str, Workload], earlier: Sequence[Step]
+) -> Plan:
+    """A nodePlan moves pods between nodes and turns nodes into agents; an appPlan takes apps back to DC/OS."""
+    cluster, mirrored = _mirror(survey, settings, originals), _mirrored_settings(survey, settings, goal)
+    if earlier:
+        return continue_plan(cluster, mirrored, earlier, remedies=False)
+    return plan_migration(cluster, mirrored, remedies=False)
+
+
+def _mirrored_settings(survey: Survey, settings: Settings, goal: Goal) -> Settings:
+    forward = settings.planning
+    planning = PlanningSettings(
+        node_reserved=NodeReserve(0, 0),
+        max_pods=_NO_POD_CAP,
+        max_nodes_per_plan=forward.max_nodes_per_plan,
+        max_apps_per_plan=forward.max_apps_per_plan,
+        keep_agents=tuple(sorted(_nodes(survey).keys() - goal.machines)),
+    )
+    apps = {
+        name: AppSettings(
+            skip=name not in goal.apps,
+            singleton=settings.app(name).singleton,
+            allow_downtime=settings.app(name).allow_downtime,
+        )
+        for name in survey.records.workloads
+    }
+    return Settings(planning=planning, overrides=OverrideSettings(apps))
+
+
+def _nodes(survey: Survey) -> dict[str, Node]:
+    """By the name that the records use, which for a former agent is its hostname."""
+    hostnames = {node_name(name): name for name in survey.records.machines}
+    return {hostnames.get(name, name): node for name, node in survey.everything.nodes.items()}
+
+
+def _mirror(survey: Survey, settings: Settings, originals: Mapping[str, Workload]) -> Cluster:
+    records, nodes = survey.records.workloads, _nodes(survey)
+    hostnames = {node_name(name): name for name in nodes}
+    pods: dict[str, list[Json]] = defaultdict(list)
+    for pod in items(survey.snapshot, "pods"):
+        if owner_of(pod) in records and pod["spec"].get("nodeName") and not is_leaving(pod):
+            pods[owner_of(pod)].append(pod)
+    workloads = {
+        name: _workload(originals[name], record, pods[name], hostnames, survey)
+        for name, record in records.items()
+        if name in originals and record.state in ("moved", "split") and record.controller != "DaemonSet"
+    }
+    ours: dict[str, Resources] = defaultdict(Resources)
+    for workload in workloads.values():
+        for task in workload.tasks:
+            ours[task.host] = ours[task.host].plus(workload.resources)
+    sources = {name: _source(name, node, ours[name], survey) for name, node in nodes.items()}
+    daemons = tuple(
+        DaemonSet(name, originals[name].resources, {"tolerations": [{"operator": "Exists"}]})
+        for name, record in records.items()
+        if name in originals and (record.controller == "DaemonSet" or record.state == "noted")
+    )
+    return Cluster(sources, workloads, {node.name: node for node in _destinations(survey)}, daemons)
+
+
+def _workload(
+    original: Workload, record: WorkloadRecord, pods: list[Json], hostnames: Mapping[str, str], survey: Survey
+) -> Workload:
+    pods = [] if original.kind == "job" else pods
+    placed = [pod for pod in pods if pod["spec"]["nodeName"] in hostnames]
+    tasks = tuple(Task(pod["metadata"]["name"], hostnames[pod["spec"]["nodeName"]]) for pod in placed)
+    running_again = survey.cluster.workloads.get(record.id)
+    needs_no_room = record.state == "moved" and running_again is not None
+    return replace(
+        original,
+        instances=len(pods),
+        tasks=tasks,
+        resources=pod_requests(pods[0]["spec"]) if pods else Resources(),
+        pod_resources=Resources() if needs_no_room else original.resources,
+        constraints=() if needs_no_room else original.constraints,
+        accepted_roles=original.accepted_roles | (set() if original.public_only else {UNRESERVED}),
+        host_ports=frozenset(),
+        pod_host_ports=frozenset() if needs_no_room else original.host_ports,
+        single_copy=original.single_copy or ("it is a StatefulSet" if record.controller == "StatefulSet" else ""),
+        local_data=original.local_data if record.host else (),
+        deploying=False,
+        scheduled=False,
+        blocker=None,
+    )
+
+
+def _source(name: str, node: Node, ours: Resources, survey: Survey) -> Agent:
+    """Its `total` is what it brings back to DC/OS, and its one pool is the room that our pods have on it now."""
+    record = survey.records.machines.get(name)
+    agent = record.agent if record else Agent(name, name, name, node.allocatable, {}, attributes=node.labels)
+    room = node.allocatable.minus(node.used.minus(ours))
+    closed = node.cordoned or not node.ready or any(taint.key != PUBLIC for taint in node.taints)
+    return replace(agent, pools={PUBLIC_ROLE if agent.public else UNRESERVED: room}, cordoned=closed)
+
+
+def _destinations(survey: Survey) -> Iterator[Node]:
+    used: dict[str, Resources] = defaultdict(Resources)
+    copies: dict[str, Counter[str]] = defaultdict(Counter)
+    for workload in survey.everything.workloads.values():
+        for task in workload.tasks:
+            used[task.host] = used[task.host].plus(workload.resources)
+            if (record := survey.records.workloads.get(workload.id)) and record.state == "split":
+                copies[task.host][workload.id] += 1
+    for name, agent in survey.cluster.agents.items():
+        for occupant in agent.occupants:
+            used[name] = used[name].plus(occupant.resources)
+        yield Node(
+            name=node_name(name),
+            allocatable=agent.total,
+            pod_cap=_NO_POD_CAP,
+            labels=node_labels(agent),
+            taints=node_taints(agent),
+            used=used[name],
+            used_ports=agent.used_ports,
+            copies=copies[name],
+            ready=agent.connected,
+            cordoned=agent.cordoned,
+        )

@@ -1,0 +1,169 @@
+"""Takes apps back to DC/OS: their tasks are healthy before their objects are removed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from .._bridge.live import Bridge
+from .._errors import Stopped
+from .._execution import jobs, launch
+from .._execution.marathon import LiveApp, Marathon
+from .._execution.originals import forget_original, original_of
+from .._execution.pods import pods_of
+from .._execution.restart import in_batches
+from .._execution.session import Session
+from .._execution.steering import Steering
+from .._model.definitions import is_forwarder
+from .._model.plan import Move, Step
+from .._model.records import WorkloadRecord
+from .._survey import Survey, changed_since
+
+
+class ReturningApps:
+    def __init__(self, session: Session, survey: Survey) -> None:
+        self._session = session
+        self._survey = survey
+        self._marathon = Marathon(session)
+        self._bridge = Bridge(session, survey)
+
+    def run(self, step: Step) -> None:
+        records = self.begin(step.apps, step.stop_first)
+        steered = {record.id for record in records if not record.stand_in and not record.stop_first and record.arriving}
+        self._start_as_planned([move for move in step.moves if move.app in steered])
+        self.finish(records)
+
+    def begin(self, names: Collection[str], stop_first: Collection[str] = ()) -> list[WorkloadRecord]:
+        known = self._session.ledger.records.workloads
+        records = [self._intent(known[name], name in stop_first) for name in names if name in known]
+        self._session.ledger.put(*records)
+        for record in records:
+            self._bridge.before_return(record.id)
+        return records
+
+    def stop_pods(self, record: WorkloadRecord) -> None:
+        launch.scale(self._session, record, 0)
+        timeout = self._session.settings.run.ready_timeout
+        for _waited in self._session.polls(timeout):
+            if not pods_of(self._session.kube, [record])[record.id]:
+                return
+        raise Stopped(f"The pod of {record.id}, which cannot run twice, did not end within {timeout:g} s.")
+
+    def finish(self, records: Sequence[WorkloadRecord]) -> None:
+        """Safe to repeat from any point."""
+        apps = [record for record in records if record.kind != "job"]
+        for record in apps:
+            if record.stop_first:
+                self._session.say(f"  {record.id} stops before it starts again, as allowed")
+                self.stop_pods(record)
+            self._start(record)
+        failures = [failure for record in apps if (failure := self._await_tasks(record))]
+        self._session.pause(self._session.settings.run.settle_time if apps else 0)
+        for record in records:
+            if self._session.ledger.records.workloads[record.id].state == "returning":
+                self._remove(record)
+        if failures:
+            raise Stopped("\n".join([*failures, "Remove the cause, and run this playbook again."]))
+
+    def _intent(self, record: WorkloadRecord, stop_first: bool) -> WorkloadRecord:
+        if record.state == "returning":
+            return record
+        live = self._survey.everything.workloads.get(record.id)
+        if record.kind == "job" or (
+            live and live.instances and record.state == "moved" and changed_since(record, live)
+        ):
+            wanted = 0  # what its owner has deployed there stays as it is
+        elif record.state == "moved":
+            controller = self._session.kube.get(record.controller, record.name, record.namespace) or {}
+            wanted = controller.get("spec", {}).get("replicas", record.instances)
+        else:
+            wanted = record.instances
+        staying = live.instances if live and record.state == "split" else 0
+        stop_first = stop_first or record.state == "stopped"
+        return replace(record, state="returning", arriving=wanted, staying=staying, stop_first=stop_first)
+
+    def _start_as_planned(self, moves: list[Move]) -> None:
+        """One instance at a time for each app, since a larger scale-up could not be steered."""
+        records = self._session.ledger.records.workloads
+        for batch in in_batches(moves, self._session.settings.run.max_parallel_restarts):
+            by_target: dict[str, list[LiveApp]] = defaultdict(list)
+            for move in batch:
+                app = self._steady(records[move.app])
+                if app and app.instances < records[move.app].arriving:
+                    by_target[move.target].append(app)
+            with Steering(self._session, self._survey, (move.app for move in batch)) as steering:
+                for target, apps in by_target.items():
+                    steering.towards(self._hostname(target))
+                    for app in apps:
+                        self._marathon.scale(app, app.instances + 1)
+                    earlier = {app.id: [copy.id for copy in app.copies] for app in apps}
+                    if not steering.lands_on(self._hostname(target), earlier):
+                        return
+
+    def _hostname(self, node: str) -> str:
+        agents = self._survey.everything.agents
+        return node if node in agents else next((name for name in agents if name.lower() == node), node)
+
+    def _steady(self, record: WorkloadRecord) -> LiveApp | None:
+        try:
+            self._marathon.wait(record.id, record.kind, lambda app: app.steady, "turn healthy")
+        except Stopped:  # `finish` gives the cause, and undoes it
+            return None
+        return self._marathon.look(record.id, record.kind)
+
+    def _start(self, record: WorkloadRecord) -> None:
+        def write(app: LiveApp) -> None:
+            if not is_forwarder(app.definition):
+                self._marathon.scale(app, record.arriving, force=True)
+            elif original := original_of(self._session, record.id):
+                self._marathon.redefine(app, {**original, "instances": record.arriving})
+            else:
+                raise Stopped(f"The saved definition of {record.id} is gone from the target. Deploy it to Marathon.")
+
+        self._marathon.change(
+            record.id,
+            record.kind,
+            done=lambda app: not is_forwarder(app.definition) and app.instances >= record.arriving,
+            allowed=lambda app: True,
+            write=write,
+        )
+
+    def _await_tasks(self, record: WorkloadRecord) -> str:
+        try:
+            self._marathon.wait(record.id, record.kind, lambda app: app.steady, "turn healthy on DC/OS")
+            if not self._marathon.look(record.id, record.kind):
+                raise Stopped(f"{record.id} is no longer in Marathon.")
+        except Stopped as error:
+            self._give_up(record)
+            return f"{error} It stays on Kubernetes."
+        return ""
+
+    def _give_up(self, record: WorkloadRecord) -> None:
+        """Scaling to 0 is safe whatever is still waiting. Anything else is left for the next run to finish."""
+        if record.stand_in or record.staying or record.host or not record.arriving or not record.copies:
+            raise Stopped(
+                f"{record.id} did not turn healthy on DC/OS: {self._marathon.why_unsteady(record.id, record.kind)}. "
+                "Its objects on Kubernetes are kept. Remove the cause, and run this playbook again."
+            )
+        self._marathon.change(
+            record.id,
+            record.kind,
+            done=lambda app: not (app.instances or app.copies or app.ending),
+            allowed=lambda app: app.digest == record.digest,
+            write=lambda app: self._marathon.scale(app, 0, force=True) if app.instances else None,
+            despite_lock=True,
+        )
+        launch.scale(self._session, record, record.arriving)
+        self._session.ledger.put(replace(record, state="moved", arriving=0, stop_first=False))
+
+    def _remove(self, record: WorkloadRecord) -> None:
+        if record.kind == "job":
+            jobs.await_cron_jobs(self._session, record)
+            jobs.return_job(self._session, record)
+            return
+        self._bridge.after_return(record.id)
+        launch.remove(self._session, record)
+        if record.stand_in:
+            forget_original(self._session, record.id)
+        self._session.ledger.drop(record)

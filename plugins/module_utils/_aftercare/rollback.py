@@ -1,0 +1,207 @@
+"""Runs a rollback. Each call goes on until hosts have to be turned back into agents, which is Ansible's part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from .._bridge.live import Bridge
+from .._errors import InputError, Stopped
+from .._execution.arrival import in_parallel
+from .._execution.originals import original_of
+from .._execution.recovery import reopen_idle_agents
+from .._execution.rounds import recovered_survey, survey_now
+from .._execution.session import Session
+from .._facts.definitions import app_workload
+from .._facts.target import items
+from .._model.cluster import PUBLIC_ROLE, Blocker, Workload
+from .._model.definitions import is_forwarder
+from .._model.labels import node_name
+from .._model.plan import Plan, Step
+from .._survey import Survey
+from .._wording import blocked_lines, count, some
+from . import returning_nodes
+from .choice import named_apps, named_machines
+from .edits import first_edit, may_discard
+from .mirror import Goal, owner_of, plan_rollback
+from .returning_apps import ReturningApps
+
+_DOCUMENT = "rollback-plan"
+
+
+def describe_step(step: Step) -> str:
+    if step.kind == "nodePlan":
+        return (
+            f"{count(len(step.nodes), 'node')} back to DC/OS, {count(len(step.moves), 'pod')} moved: {some(step.nodes)}"
+        )
+    return f"{count(len(step.apps), 'app')} back to DC/OS: {some(step.apps)}"
+
+
+def goal_of(session: Session, survey: Survey) -> Goal:
+    wishes, records = session.settings.aftercare, survey.records
+    if not (wishes.rollback_all or wishes.rollback_apps or wishes.rollback_nodes or wishes.rollback_cordons):
+        raise InputError(
+            "Say what to take back: dcos2k8s_rollback_apps, dcos2k8s_rollback_nodes or dcos2k8s_rollback_all=true. "
+            "To clear a killed run's cordons and nothing else, dcos2k8s_rollback_cordons=true."
+        )
+    apps = named_apps(survey, wishes.rollback_apps, "rollback_apps")
+    machines = named_machines(survey, wishes.rollback_nodes, "rollback_nodes")
+    if wishes.rollback_all:
+        apps, machines = set(records.workloads), set(records.machines)
+    apps |= {
+        name for name, record in records.workloads.items() if record.state == "returning" or record.host in machines
+    }
+    machines |= {name for name, record in records.machines.items() if record.state == "returning"}
+    for name in sorted(apps):
+        if (host := records.workloads[name].host) in records.machines and host not in machines:
+            raise InputError(f"The data of {name} is on {host}. Add that machine to dcos2k8s_rollback_nodes.")
+    return Goal(frozenset(apps), frozenset(machines))
+
+
+def check_and_plan(session: Session) -> tuple[Survey, Goal, Plan]:
+    """Everything that can refuse a rollback. It changes nothing."""
+    session.kube.version()
+    if not session.check_mode:
+        session.lease.wait_until_free()
+    survey = survey_now(session)
+    goal = goal_of(session, survey)
+    if obstacles := list(_obstacles(session, survey, goal)):
+        raise Stopped("\n".join(["This cannot go back:", *blocked_lines(obstacles), "Nothing was changed."]))
+    # Whatever is half-way is finished first, and frees room that a plan made now would not see.
+    return survey, goal, _plan(session, survey, goal, strict=not _is_half_way(survey, goal))
+
+
+def go_on(session: Session, restored: Sequence[str]) -> list[str]:
+    """`restored` have just been through the host steps. Returns the next such machines; none when all is done."""
+    session.take_lease()
+    if restored:
+        returning_nodes.await_agents(session, restored)
+    while True:
+        survey = _settled_survey(session)
+        goal = goal_of(session, survey)
+        if hosts := _hosts_half_way(session, survey, goal):
+            return hosts
+        returning_nodes.start_daemons(session)
+        if unfinished := [record for record in survey.records.workloads.values() if record.state == "returning"]:
+            ReturningApps(session, survey).finish(unfinished)
+            continue
+        survey = survey_now(session)
+        steps = _plan(session, survey, goal, strict=True).steps
+        session.ledger.put_document(_DOCUMENT, {"steps": [step.to_json() for step in steps]} if steps else None)
+        if not steps:
+            _tidy_up(session, survey, goal)
+            return []
+        session.ledger.put_document("plan", None)
+        session.say(describe_step(steps[0]))
+        _make(session, survey, steps[0])
+
+
+def _make(session: Session, survey: Survey, step: Step) -> None:
+    apps = ReturningApps(session, survey)
+    if step.kind == "appPlan":
+        apps.run(step)
+        return
+    Bridge(session, survey).release_nodes(step.nodes)
+    returning_nodes.empty_nodes(session, step)
+    going_along = set(step.stop_first) - {move.app for move in step.moves}
+    for record in apps.begin(sorted(going_along), going_along):
+        apps.stop_pods(record)
+    returning_nodes.await_empty(session, step.nodes)
+
+
+def _settled_survey(session: Session) -> Survey:
+    """An app that is stuck half-way over need not get there before it can go back."""
+    survey = survey_now(session)
+    goal, records = goal_of(session, survey), survey.records.workloads
+    if stuck := [name for name in goal.apps if records[name].state in ("handing-over", "stopped")]:
+        ReturningApps(session, survey).begin(stuck)
+    recovered_survey(session)
+    reopen_idle_agents(session)
+    return survey_now(session)
+
+
+def _hosts_half_way(session: Session, survey: Survey, goal: Goal) -> list[str]:
+    machines = survey.records.machines
+    hosts = sorted(name for name in goal.machines if machines[name].state in ("retiring", "returning"))
+    for record in survey.records.workloads.values():
+        if record.state == "returning" and record.host in hosts:
+            ReturningApps(session, survey).stop_pods(record)
+    busy = [name for name in hosts if any(map(owner_of, returning_nodes.pods_left(session, name)))]
+    if busy:
+        returning_nodes.keep_as_nodes(session, busy)
+        return _hosts_half_way(session, survey_now(session), goal)
+    session.ledger.put(*(replace(machines[name], state="returning") for name in hosts))
+    returning_nodes.await_empty(session, hosts)
+    return hosts
+
+
+def _is_half_way(survey: Survey, goal: Goal) -> bool:
+    records = survey.records
+    states = {
+        *(records.machines[name].state for name in goal.machines),
+        *(records.workloads[n].state for n in goal.apps),
+    }
+    return not states <= {"joined", "moved", "split", "noted"}
+
+
+def _plan(session: Session, survey: Survey, goal: Goal, *, strict: bool) -> Plan:
+    earlier = [Step.from_json(step) for step in (survey.records.document(_DOCUMENT) or {}).get("steps", ())]
+    plan = plan_rollback(survey, session.settings, goal, _originals(session, survey), earlier)
+    if strict and not plan.complete and not session.settings.run.allow_partial:
+        raise Stopped(
+            "\n".join(
+                [
+                    "There is no way back that keeps room for every app. Here 'agent' is a node that is to go back:",
+                    *blocked_lines(replace(blocker, remedy="") for blocker in plan.blocked),
+                    "Every app is running. Add nodes to dcos2k8s_rollback_nodes to make room on DC/OS, or apps to "
+                    "dcos2k8s_rollback_apps to make room on Kubernetes.",
+                    "An app that cannot run twice needs allow_downtime.",
+                ]
+            )
+        )
+    return plan
+
+
+def _originals(session: Session, survey: Survey) -> dict[str, Workload]:
+    found = {}
+    for name in survey.records.workloads.keys() & survey.everything.workloads.keys():
+        found[name] = survey.everything.workloads[name]
+        if is_forwarder(found[name].definition) and (definition := original_of(session, name)):
+            found[name] = app_workload(definition, PUBLIC_ROLE)
+    return found
+
+
+def _obstacles(session: Session, survey: Survey, goal: Goal) -> Iterator[Blocker]:
+    records = survey.records
+    for name in sorted(goal.machines):
+        if not records.machines[name].way_back:
+            message = "Its OS was upgraded, or its DC/OS software removed."
+            yield Blocker("node", name, "no-way-back", message, "Install DC/OS on it anew, or leave it out.")
+    nodes = set(map(node_name, goal.machines))
+    for pod in items(survey.snapshot, "pods"):
+        movable = owner_of(pod) in records.workloads or returning_nodes.is_passing(pod)
+        if pod["spec"].get("nodeName") in nodes and not movable and not returning_nodes.is_evictable(pod):
+            message = f"It runs {pod['metadata']['namespace']}/{pod['metadata']['name']}, which is no migrated app."
+            yield Blocker("node", pod["spec"]["nodeName"], "foreign-pod", message, "Move that pod first.")
+    chosen = [records.workloads[name] for name in sorted(goal.apps) if records.workloads[name].state != "returning"]
+    for record, edit in zip(chosen, in_parallel(lambda each: first_edit(session, each), chosen), strict=True):
+        if record.id not in survey.everything.workloads:
+            yield Blocker(record.kind, record.id, "deleted", "It was deleted from DC/OS.", "Deploy it there again.")
+        elif edit and not may_discard(session, record.id):
+            remedy = "Make the same change on DC/OS if it is wanted, and list the app in dcos2k8s_discard_changes."
+            yield Blocker(
+                record.kind, record.id, "changed-on-kubernetes", f"Going back would lose a change: {edit}.", remedy
+            )
+
+
+def _tidy_up(session: Session, survey: Survey, goal: Goal) -> None:
+    """A daemon goes back last, with the last machine."""
+    records = survey.records
+    if records.machines:
+        return
+    daemons = [r for r in records.workloads.values() if r.controller == "DaemonSet" or r.state == "noted"]
+    apps = ReturningApps(session, survey)
+    apps.finish(apps.begin([record.id for record in daemons if record.id in goal.apps]))
+    if records.entries and not session.ledger.records.workloads:
+        Bridge(session, survey).remove()
+        session.ledger.erase()

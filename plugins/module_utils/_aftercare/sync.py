@@ -1,0 +1,143 @@
+"""Carries what an owner has deployed to DC/OS, for an app that had moved, over to Kubernetes."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from .._bridge.live import Bridge
+from .._errors import ApiError, Stopped
+from .._execution import jobs
+from .._execution.arrival import HOLDS_DATA, Arrival, address_of, check_names_are_free, is_made_for, make_foundations
+from .._execution.handover import Handover
+from .._execution.readiness import await_ready
+from .._execution.session import Session
+from .._facts.target import items
+from .._model.cluster import Json, Workload
+from .._model.definitions import approval_digest, definition_digest
+from .._model.labels import MANAGER
+from .._model.records import WorkloadRecord
+from .._survey import Survey, changed_since
+from .._translation.api import check_priority_classes, secret_objects
+from .choice import named_apps
+from .edits import editors, may_discard
+
+
+def redeployed(session: Session, survey: Survey) -> list[Workload]:
+    records, wanted = survey.records.workloads, session.settings.aftercare.sync_apps
+    names = named_apps(survey, wanted, "sync_apps") if wanted else records.keys()
+    live = (survey.everything.workloads[name] for name in sorted(names & survey.everything.workloads.keys()))
+    return [
+        each for each in live if records[each.id].state in ("moved", "split") and changed_since(records[each.id], each)
+    ]
+
+
+def prepare(session: Session, survey: Survey, workload: Workload) -> Arrival:
+    """The new objects, tried in a dry run. Stopped if they cannot be applied as they are."""
+    record = survey.records.workloads[workload.id]
+    replicas = _replicas(session, record, workload)
+    translation = survey.translating([replace(workload, instances=replicas)], session.settings).translations[
+        workload.id
+    ]
+    if blocker := translation.blocker:
+        raise Stopped(f"Its new definition cannot be translated. {blocker.message} {blocker.remedy}")
+    if record.host or (translation.controller, translation.namespace) != (record.controller, record.namespace):
+        change = "its data is tied to a machine" if record.host else "it would be another kind of object, or elsewhere"
+        raise Stopped(f"It cannot be updated in place, as {change}. Make the change on Kubernetes.")
+    classes, pods = items(survey.snapshot, "priorityclasses"), items(survey.snapshot, "pods")
+    check_priority_classes([translation], classes, pods, session.settings)
+    objects = [*secret_objects(translation, session.dcos.secret_value, session.settings)]
+    objects += session.renderer.objects(translation)
+    if workload.kind == "job":
+        on = _schedules_on(record, workload)
+        running = {schedule.name for schedule in translation.schedules if schedule.id in on}
+        for thing in (thing for thing in objects if thing["kind"] == "CronJob"):
+            thing["spec"]["suspend"] = thing["metadata"]["name"] not in running
+        record = replace(record, schedules=on)
+    record = replace(record, objects=tuple(dict.fromkeys([*record.objects, *map(address_of, objects)])))
+    arrival = Arrival(replace(workload, instances=replicas), translation, record, (), objects)
+    check_names_are_free(session, arrival)
+    for thing in objects:
+        _apply(session, record, thing, dry_run=True)
+    return arrival
+
+
+def carry_over(session: Session, survey: Survey, arrival: Arrival) -> None:
+    """Until the last write it still shows as changed, so an interrupted sync is simply run again."""
+    record, live = arrival.record, survey.everything.workloads[arrival.record.id]
+    make_foundations(session, [arrival.translation])
+    session.ledger.put(record)
+    if record.kind == "job":
+        jobs.switch_schedules(session, record.id, record.schedules, on=False)
+    before = session.kube.get(record.controller, record.name, record.namespace)
+    for thing in arrival.objects:
+        _apply(session, record, thing)
+    rolled = replace(record, copies=arrival.workload.instances if record.kind != "job" else 0, arriving=0)
+    if failure := await_ready(session, [rolled] if record.kind != "job" else []).get(record.id):
+        _put_back(session, before)
+        raise Stopped(f"{failure} Kubernetes runs its earlier definition again, and DC/OS is as its owner left it.")
+    digests = {"digest": definition_digest(live.definition), "approved": approval_digest(live.definition)}
+    record = replace(rolled, objects=_without_obsolete(session, arrival), **digests)  # type: ignore[arg-type]
+    if record.kind == "job" or record.state == "split" or record.controller == "DaemonSet":
+        session.ledger.put(record)
+        return
+    # Marathon may ask for no instance, or for another count than the pods have; only the sum is their number.
+    record = replace(record, copies=record.copies - live.instances, arriving=live.instances, resync=True)
+    survey = replace(survey, translations={**survey.translations, record.id: arrival.translation})
+    if Handover(session, survey, Bridge(session, survey)).complete([record]):
+        raise Stopped("It was deployed to DC/OS once more meanwhile. Run the sync playbook again.")
+
+
+def _replicas(session: Session, record: WorkloadRecord, workload: Workload) -> int:
+    """A count that the pipeline merely repeats does not undo a later scaling on Kubernetes."""
+    if record.state == "moved" and workload.instances not in (0, record.instances):
+        return workload.instances
+    controller = session.kube.get(record.controller, record.name, record.namespace) or {}
+    return controller.get("spec", {}).get("replicas", record.copies)
+
+
+def _schedules_on(record: WorkloadRecord, job: Workload) -> tuple[str, ...]:
+    schedules = job.definition.get("schedules") or ()
+    return tuple(each["id"] for each in schedules if each.get("enabled") is not False or each["id"] in record.schedules)
+
+
+def _apply(session: Session, record: WorkloadRecord, thing: Json, dry_run: bool = False) -> None:
+    try:
+        session.kube.apply(thing, dry_run=dry_run)
+    except ApiError as error:
+        if error.status != 409:
+            raise
+        others = set(re.findall(r'conflicts? with "([^"]+)"', error.detail)) - {MANAGER}
+        only_scale = set(re.findall(r"(?:^|[\s-])(\.\S+)", error.detail)) == {".spec.replicas"}
+        if others and not only_scale and not may_discard(session, record.id):
+            raise Stopped(
+                f"Its {thing['kind']} was changed on Kubernetes by {min(others)}, and this would overwrite that: "
+                f"{error.detail}. Make the two agree, or list the app in dcos2k8s_discard_changes."
+            ) from None
+        session.kube.apply(thing, dry_run=dry_run, force=True)
+
+
+def _put_back(session: Session, before: Json | None) -> None:
+    if before and (
+        now := session.kube.get(before["kind"], before["metadata"]["name"], before["metadata"]["namespace"])
+    ):
+        session.kube.replace({**now, "spec": before["spec"]})
+
+
+def _without_obsolete(session: Session, arrival: Arrival) -> tuple[tuple[str, str, str], ...]:
+    """Remove what the new definition no longer has, unless it holds data or someone has made it their own."""
+    wanted, kept = set(map(address_of, arrival.objects)), []
+    others = (other for other in session.ledger.records.workloads.values() if other.id != arrival.record.id)
+    shared = {address for other in others for address in other.objects}
+    for address in arrival.record.objects:
+        kind, namespace, name = address
+        if address in wanted or kind in HOLDS_DATA:
+            kept.append(address)
+        elif address not in shared and (thing := session.kube.get(kind, name, namespace or None)):
+            _delete_if_only_ours(session, arrival.record, thing)
+    return tuple(kept)
+
+
+def _delete_if_only_ours(session: Session, record: WorkloadRecord, thing: Json) -> None:
+    if is_made_for(thing, record.id) and not editors(thing):
+        session.kube.delete(thing["kind"], thing["metadata"]["name"], thing["metadata"].get("namespace"))

@@ -1,0 +1,16 @@
+---
+- name: Finalize
+  any_errors_fatal: true
+  block:
+    - name: Delete the definitions that were kept
+      dcos2k8s.migration.begin_finalize:
+      run_once: true  # noqa: run-once[task]
+      register: __finalize_work
+
+    - name: Remove DC/OS from the hosts
+      ansible.builtin.include_tasks: "{{ 'host.yml' if inventory_hostname in __finalize_work.hosts else 'none.yml' }}"
+
+    - name: Close the records
+      dcos2k8s.migration.end_finalize:
+        purged: "{{ __finalize_work.agents }}"
+      run_once: true  # noqa: run-once[task]

@@ -1,0 +1,16 @@
+---
+- name: Go back to DC/OS
+  any_errors_fatal: true
+  block:
+    - name: Plan the way back
+      dcos2k8s.migration.begin_rollback:
+      run_once: true  # noqa: run-once[task]
+      register: __rollback_start
+
+    - name: Make the first steps
+      dcos2k8s.migration.roll_back:
+      run_once: true  # noqa: run-once[task]
+      register: __rollback_work
+
+    - name: Start the rounds
+      ansible.builtin.include_tasks: "{{ 'rounds.yml' if __rollback_work.hosts else 'none.yml' }}"
