@@ -6,8 +6,10 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from .._errors import InputError
+from .._files import building_in_bulk
 from .._model.cluster import Cluster
 from .._settings.settings import Settings
+from .._wording import some
 from .definitions import Definitions
 from .home import Homes
 from .output import namespace_objects, write_manifests
@@ -34,6 +36,7 @@ __all__ = [
 ]
 
 
+@building_in_bulk()
 def translate_cluster(
     cluster: Cluster, settings: Settings, only: Collection[str] | None = None
 ) -> dict[str, Translation]:
@@ -47,14 +50,14 @@ def translate_cluster(
     return _with_distinct_names(translations)
 
 
+@building_in_bulk()
 def translate_definitions(definitions: Definitions, settings: Settings) -> dict[str, Translation]:
     machines, renderer = Machines(None), renderer_for(settings)
     translations = {}
     for name, definition in definitions.by_id.items():
         translation = translate(name, definition.kind, definition.raw, settings, machines)
         if needed := sorted(definitions.dependencies.get(name, ())):
-            others = f" and {len(needed) - 10} more" if len(needed) > 10 else ""
-            note = Note("dependencies", "info", f"Apply it once these are ready: {', '.join(needed[:10])}{others}.")
+            note = Note("dependencies", "info", f"Apply it once these are ready: {some(needed, 10)}.")
             translation = replace(translation, notes=(*translation.notes, note))
         translations[name] = as_rendered(translation, renderer)
     return _with_distinct_names(translations)

@@ -42,15 +42,36 @@ def front_door(draft: Draft) -> tuple[list[Service], list[Ingress]]:
             draft.notes.info(
                 _label(port, "VHOST"), f"It is served by host name, no longer on port {port.service_port}."
             )
-    if "DCOS_SERVICE_NAME" in draft.spec.labels:
-        message = "Admin Router served it under /service/, behind the cluster's login. No Ingress is made for that."
-        draft.notes.warn("labels.DCOS_SERVICE_NAME", message)
+    ingresses += _admin_ingress(draft)
     services = []
     for public, entries in balanced.items():
         suffix, service_type = ("lb", draft.settings.load_balancer_type) if public else ("internal", "ClusterIP")
         name = hashed_name(f"{draft.name}-{suffix}", f"{draft.name}.{suffix}")
         services.append(Service(name, "load-balancer", service_ports(entries), draft.selector, service_type))
     return services, ingresses
+
+
+def _admin_ingress(draft: Draft) -> list[Ingress]:
+    labels, options = draft.spec.labels, draft.options
+    index = labels.get("DCOS_SERVICE_PORT_INDEX", "0")
+    port = next((port for port in draft.ports if str(port.index) == index), None)
+    if "DCOS_SERVICE_NAME" in labels:
+        outcome = "Its Ingress has no such login." if port and options.admin_host else "It gets no Ingress."
+        message = f"Admin Router served it under /service/, behind the cluster's login. {outcome}"
+        draft.notes.warn("labels.DCOS_SERVICE_NAME", f"{message} See {draft.notes.option('admin_host')}.")
+    if not (port and options.admin_host):
+        return []
+    class_name = draft.settings.ingress_classes.get(_PUBLIC_GROUP, "")
+    return [_ingress(draft, f"{draft.name}.admin.router", class_name, (options.admin_host,), ("/",), port)]
+
+
+def _ingress(
+    draft: Draft, name: str, class_name: str, hosts: tuple[str, ...], paths: tuple[str, ...], port: Port
+) -> Ingress:
+    options = draft.options
+    return Ingress(
+        name, class_name, hosts, paths, draft.name, port.number, options.ingress_annotations, options.tls_secret
+    )
 
 
 def _label(port: Port, name: str) -> str:
@@ -92,20 +113,9 @@ def _ingresses(draft: Draft, port: Port, guarded: bool) -> list[Ingress]:
             draft.notes.warn(_label(port, "VHOST"), message)
     if not (hosts and paths) or (guarded and not draft.options.ingress_annotations):
         return []
-    options = draft.options
-    return [
-        Ingress(
-            ".".join(filter(None, (draft.name, port.service_name, class_name[:100].rstrip(".-")))),
-            class_name,
-            hosts,
-            paths,
-            draft.name,
-            port.number,
-            options.ingress_annotations,
-            options.tls_secret,
-        )
-        for class_name in dict.fromkeys(classes[group] for group in port.groups if group in classes)
-    ]
+    wanted = dict.fromkeys(classes[group] for group in port.groups if group in classes)
+    stem = f"{draft.name}.{port.service_name}"
+    return [_ingress(draft, f"{stem}.{name[:100]}".rstrip(".-"), name, hosts, paths, port) for name in wanted]
 
 
 def _hosts(draft: Draft, port: Port) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import yaml
 
 from .._errors import InputError
-from .._files import holds, read_text, write_text
+from .._files import building_in_bulk, holds, read_text, write_text
 from .._model.cluster import Json
 from .._model.labels import APP_ID, MANAGED_BY, MANAGER
 from .._settings.settings import Settings
@@ -51,6 +51,7 @@ def write_manifests(
     return bool(changes)
 
 
+@building_in_bulk()
 def plan_output(
     folder: str | Path, translations: Translations, renderer: Renderer, settings: Settings, keep: Collection[str] | None
 ) -> list[Change]:

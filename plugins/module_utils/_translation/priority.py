@@ -11,6 +11,7 @@ from .._model.labels import MANAGED_BY, MANAGER
 from .._settings.schema import suggestion
 from .._settings.settings import Settings
 from .._settings.translation import DEFAULT_PRIORITY_CLASS, PriorityClass
+from .._wording import some
 from .result import Translation, each_of
 
 _BUILT_IN = {"system-cluster-critical": 2_000_000_000, "system-node-critical": 2_000_001_000}
@@ -50,7 +51,7 @@ def check_priority_classes(
     for name in sorted(users.keys() - classes.keys()):
         close = suggestion(name, classes)
         raise InputError(
-            f"The priority class '{name}' of {_some(users[name])} does not exist. "
+            f"The priority class '{name}' of {some(users[name])} does not exist. "
             + (f"Did you mean '{close}'? " if close else "")
             + "Create it, or declare it in dcos2k8s_priority_classes."
         )
@@ -61,9 +62,9 @@ def check_priority_classes(
         lower = [f"{pod.get('namespace', 'default')}/{pod['name']}" for priority, pod in running if priority < value]
         lower += [app for other, apps in users.items() if classes[other][0] < value for app in apps]
         if policy == _PREEMPTS and (lower or name in _BUILT_IN):
-            victims = _some(lower) if lower else "any ordinary pod, and is meant for control planes"
+            victims = some(lower) if lower else "any ordinary pod, and is meant for control planes"
             warnings.append(
-                f"The priority class '{name}' lets {_some(ids)} preempt {victims}. "
+                f"The priority class '{name}' lets {some(ids)} preempt {victims}. "
                 "Use a class with preemptionPolicy Never unless that is intended."
             )
     return warnings
@@ -93,7 +94,3 @@ def _priority(pod: Json, classes: dict[str, tuple[int, str]]) -> int:
 
 def _has_ended(pod: Json) -> bool:
     return (pod.get("status") or {}).get("phase") in ("Succeeded", "Failed")
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(sorted(names)[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -174,6 +174,7 @@ def read_external(external: Fields) -> Volume:
     options = external.child("options")
     access = options.raw.get("capability")
     shared = isinstance(access, dict) and str(access.get("accessMode")).startswith("MULTI_NODE")
+    shared = shared or str(options.raw.get("dvdi/shared")).lower() == "true"
     provider = external.text("provider")
     if options.entries() or provider:
         external.notes.info(options.path, "The driver and its options belong on the PersistentVolume that you make.")

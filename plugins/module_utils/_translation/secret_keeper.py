@@ -79,7 +79,7 @@ class SecretKeeper:
         flag, _sign, rest = text.partition("=")
         if re.fullmatch(r"-[\w.-]+", flag) and is_password(flag.removeprefix("-D"), rest):
             return [(len(flag) + 1, len(text))]  # one argument, so the password may have spaces
-        repeated = (found.span() for word in self._passwords for found in re.finditer(re.escape(word), text))
+        repeated = [span for word in self._passwords if word in text for span in _occurrences(word, text)]
         merged: list[tuple[int, int]] = []
         for start, end in sorted([*secret_spans(text), *repeated]):
             if merged and start <= merged[-1][1]:
@@ -110,6 +110,10 @@ class SecretKeeper:
         key = unused(key, keys)
         self.needs.append(SecretNeed(self.name, key, OPAQUE, "store" if path else "literal", path, value))
         return key
+
+
+def _occurrences(word: str, text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in re.finditer(re.escape(word), text)]
 
 
 def _known_passwords(spec: Spec) -> list[str]:

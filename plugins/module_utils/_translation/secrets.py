@@ -54,7 +54,11 @@ _SHAPES = tuple(
     )
 )
 _LONGEST_RESCAN = 2000
-_MAY_HOLD_ONE = re.compile(r"[=:\s<]|eyJ|AKIA|gh._|xox|hooks\.slack")
+# Most text has none of these, and one search is much quicker than trying every pattern.
+_MAY_HOLD_ONE = re.compile(
+    r"pass|pw|secret|token|cred|key|auth|salt|pepper|cookie|psk|sig|bearer|basic|identified|package|userlist"
+    r"|@|\s-[upa]|--user|eyj|akia|gh._|xox|slack"
+)
 _VARIABLE = re.compile(r"\$(\{?[A-Z_][A-Z0-9_]*\}?|\{\w+\}|\([a-z]+( .*)?)[;,)]?", re.DOTALL)
 
 
@@ -87,7 +91,7 @@ def _judge_name(name: str) -> Literal["yes", "maybe", "no"]:
 @lru_cache(maxsize=4096)
 def secret_spans(text: str) -> tuple[tuple[int, int], ...]:
     """Where the passwords are in a command, URL or piece of configuration. Spans may overlap."""
-    if not _MAY_HOLD_ONE.search(text):
+    if not _MAY_HOLD_ONE.search(text.lower()):
         return ()
     named = [match for start, value in _SETTINGS for match in _secret_settings(text, start, value)]
     shaped = [match for pattern in _SHAPES for match in pattern.finditer(text)]

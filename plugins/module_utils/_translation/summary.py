@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .._model.cluster import Json
 from .._settings.settings import Settings
+from .._wording import count
 from .output import Change
 from .priority import priority_class_objects
 from .result import Translation, each_of
@@ -24,7 +25,7 @@ def summary_lines(translations: Mapping[str, Translation], output: Path, check_m
     warned = sum(any(note.level == "warning" for note in each.notes) for each in done)
     where = "Check mode: nothing was written." if check_mode else f"See {output / 'manifests'} and translation.json."
     return [
-        f"Translated {len(done)} of {len(translations)} workloads, {warned} with warnings. {where}",
+        f"Translated {len(done):,} of {count(len(translations), 'workload')}, {warned:,} with warnings. {where}",
         *at_most([f"Blocked {blocker.id}: {blocker.message} {blocker.remedy}" for blocker in blocked]),
     ]
 

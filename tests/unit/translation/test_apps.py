@@ -4,6 +4,9 @@ import re
 
 import pytest
 
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._model.cluster import Cluster, Resources, Workload
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._settings.settings import Settings
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._translation.api import translate_cluster
 from support.definitions import DOCKER_APP, ODD_TEXTS
 from support.translation import IMAGE, docker_app, simple_job, translated
 
@@ -224,6 +227,12 @@ def test_clients_of_dcos_are_blocked(fields, reason, successor):
 )
 def test_look_alikes_are_not_blocked(fields):
     assert translated(docker_app(**fields)).reason is None
+
+
+def test_an_app_that_mesos_knows_as_a_framework_is_blocked():
+    workload = Workload("/web", "app", 1, Resources(), Resources(), framework="spark", definition=docker_app())
+    blocker = translate_cluster(Cluster({}, {"/web": workload}), Settings())["/web"].blocker
+    assert (blocker.reason, "Spark" in blocker.remedy) == ("framework", True)
 
 
 def test_dcos_names_are_noted_and_left_as_they_are():

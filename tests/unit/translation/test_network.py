@@ -131,6 +131,15 @@ def test_the_operator_can_open_what_was_withheld():
     assert (ingress["spec"]["ingressClassName"], ingress["metadata"]["annotations"]["login"]) == ("private", "on")
 
 
+def test_what_admin_router_served_gets_an_ingress_only_on_request():
+    labels = {"DCOS_SERVICE_NAME": "web", "DCOS_SERVICE_PORT_INDEX": "1"}
+    app = bridged_app(HTTP, {"containerPort": 9000}, labels=labels)
+    assert not translated(app).all("Ingress")
+    assert "login" in translated(app).notes("labels.DCOS_SERVICE_NAME", "warning")
+    [ingress] = translated(app, {"admin_host": "admin.test"}).translation.ingresses
+    assert (ingress.hosts, ingress.port) == (("admin.test",), 9000)
+
+
 def test_a_health_check_gives_three_probes_with_marathons_defaults():
     container = translated(bridged_app(HTTP, healthChecks=[{}])).container
     probe = {"httpGet": {"path": "/", "port": 80, "scheme": "HTTP"}, "periodSeconds": 60, "timeoutSeconds": 20}
