@@ -1,0 +1,7 @@
+---
+- {name: DC/OS migration - preflight, playbook: preflight.yml, job_type: run, surveys: []}
+- {name: DC/OS migration - check, playbook: migrate.yml, job_type: check, surveys: [scope]}
+- {name: DC/OS migration - plan, playbook: plan.yml, job_type: run, surveys: [scope]}
+- {name: DC/OS migration - migrate, playbook: migrate.yml, job_type: run, surveys: [scope, window, approval]}
+- {name: DC/OS migration - status, playbook: status.yml, job_type: run, surveys: []}
+- {name: DC/OS migration - rollback, playbook: rollback.yml, job_type: run, surveys: [rollback]}

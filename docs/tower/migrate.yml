@@ -1,0 +1,3 @@
+---
+- name: Migrate
+  import_playbook: dcos2k8s.migration.migrate

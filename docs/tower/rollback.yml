@@ -1,0 +1,3 @@
+---
+- name: Go back to DC/OS
+  import_playbook: dcos2k8s.migration.rollback
