@@ -15,7 +15,7 @@ from .proxy import own_service
 DNS_PORT, HEALTH_PORT, READY_PORT = 5353, 8080, 8181
 LAME_DUCK = 5  # seconds that a stopping pod serves on, until every node has taken it out of its Service
 OWN_NAME = "bridge.dcos2k8s.mesos"
-_TTL = 5
+_TTL = 2
 _BEGIN, _END = "# BEGIN dcos2k8s: DC/OS names", "# END dcos2k8s"
 _OUR_BLOCK = re.compile(rf"\n{re.escape(_BEGIN)}\n.*?{re.escape(_END)}\n", re.DOTALL)
 
@@ -76,7 +76,7 @@ def resolver_config(aliases: Aliases, dcos_servers: Sequence[str]) -> str:
         f"        lameduck {LAME_DUCK}s",
         "    }",
         f"    ready :{READY_PORT}",
-        f"    cache {_TTL}",
+        f"    cache {_TTL}",  # also the longest TTL that pods see, where Mesos-DNS gives 60 s
     ]
     # A template answers for all names below its own, so the longest come first.
     for name, (host, ports) in sorted(aliases.services.items(), key=lambda item: (-item[0].count("."), item[0])):

@@ -216,6 +216,7 @@ def haproxy_basics(connections: int, settings: TrafficSettings) -> list[str]:
     return [
         "global",
         f"    maxconn {connections}",
+        "    no strict-limits",  # with fewer file descriptors than that needs, serve all the same
         "    nbthread 1",
         f"    hard-stop-after {max(1, math.ceil(settings.connection_drain_time))}s",
         "defaults",

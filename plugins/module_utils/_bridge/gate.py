@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from .._model.cluster import Agent, Cluster, Json
 from .._model.labels import APP_ID
-from .._settings.traffic import TrafficSettings
+from .._settings.traffic import FrontDoorPorts, TrafficSettings
 from . import probes
 from .model import Callee, Endpoint
 from .probes import Address
 from .traffic import Traffic
 
+BALANCER_PORTS = FrontDoorPorts()
 _SHOWN = 40
 _NO_BACKEND = (502, 503, 504)
 
@@ -105,7 +106,7 @@ class Gate:
         if status is None:
             return Finding(False, f"{route} of {callee.id}: {address} does not answer")
         # An app may answer anything at its root. What counts is an error, or a lost login, that is new.
-        before = probes.http_status(Address(self.agent.ip, 80), asked, path)
+        before = probes.http_status(Address(self.agent.ip, BALANCER_PORTS.http), asked, path)
         newly_open = before in (401, 403) and status < 300
         if status != before and (status in (404, *_NO_BACKEND) or newly_open):
             was = f", and Marathon-LB {before}" if before else ""
@@ -114,7 +115,7 @@ class Gate:
 
     def _certificate(self, name: str, endpoint: Endpoint) -> Finding:
         route, asked = f"https://{name}", name.replace("*", "any")
-        before = probes.certificate(Address(self.agent.ip, 443), asked)
+        before = probes.certificate(Address(self.agent.ip, BALANCER_PORTS.https), asked)
         if not (probes.covers(before, asked) if before else endpoint.tls):
             return Finding(True, f"{route}: Marathon-LB shows no certificate for it")
         address = Address(self._ingress_address(name), self.settings.front_door_ports.https)

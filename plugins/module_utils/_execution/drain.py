@@ -26,7 +26,7 @@ def cordon_step(session: Session, survey: Survey, step: Step) -> None:
 
 def drain_step(session: Session, survey: Survey, step: Step) -> tuple[bool, int]:
     """Whether the agents are empty, and the restarts made. If they are not, the rest has to be planned again."""
-    bridge = Bridge(session, survey)
+    bridge = Bridge(session, survey, step)
     restarts = Restarts(session, survey, lambda name: bridge.publish_delay(survey.everything.workloads[name]))
     cordon_step(session, survey, step)
     if not restarts.run(step.moves, step.stop_first):

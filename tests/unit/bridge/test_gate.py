@@ -1,0 +1,111 @@
+"""The gate's probes, against loopback servers that stand for the Ingress controller and Marathon-LB."""
+
+import contextlib
+import datetime
+import ssl
+from dataclasses import replace
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._bridge import gate
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._bridge.probes import Address
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._bridge.traffic import read_traffic
+from lab.processes import free_ports
+from support.bridge import agents, marathon_lb, service, surveyed
+from support.tls import private_pem
+from support.web import Reply, Server
+
+SHOP = "shop.example.test"
+
+
+@pytest.fixture
+def tls(tmp_path):
+    def context(name, days=1):
+        key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.timezone.utc)
+        subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "lab")])
+        life = now - datetime.timedelta(days=9), now + datetime.timedelta(days=days)
+        builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, *life)
+        builder = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), critical=False)
+        pem = builder.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()
+        (tmp_path / "both.pem").write_text(pem + private_pem(key))
+        found = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        found.load_cert_chain(tmp_path / "both.pem")
+        return found
+
+    return context
+
+
+@pytest.fixture
+def ask(tmp_path, monkeypatch):
+    """`old` and `new` are each a status and a TLS context, either of which may be None for no server."""
+
+    def why_closed(old=(200, None), new=(200, None), node_port_open=True, ingress=True, **options):
+        with contextlib.ExitStack() as stack:
+
+            def ports(status, context):
+                servers = [status and Server(Reply(status)), context and Server(Reply(), tls=context)]
+                return [stack.enter_context(each).server_port if each else free_ports(1)[0] for each in servers]
+
+            monkeypatch.setattr(gate, "BALANCER_PORTS", gate.FrontDoorPorts(*ports(*old)))
+            options["front_door_ports"] = dict(zip(("http", "https"), ports(*new), strict=True))
+            placed = [service("/web", ["a0"], ({"port": 10001},), host=SHOP), marathon_lb(["p0"])]
+            survey, settings = surveyed(tmp_path, placed, agents(public=1), **options)
+            status = {"loadBalancer": {"ingress": [{"ip": "127.0.0.1"}]}}
+            ingresses = [{"spec": {"rules": [{"host": SHOP}]}, "status": status}] * ingress
+            node_ports = {"/web": {0: Address("127.0.0.1", ports(200 * node_port_open, None)[0])}}
+            agent = replace(survey.cluster.agents["p0"], ip="127.0.0.1")
+            return gate.Gate(
+                agent, read_traffic(survey, settings), settings.traffic, ingresses, [], node_ports
+            ).why_closed()
+
+    return why_closed
+
+
+def test_it_says_what_to_repoint_and_opens_once_that_is_confirmed(ask):
+    message = ask()
+    assert f"http://{SHOP}/ -> 127.0.0.1:" in message
+    assert "port 10001 of /web -> 127.0.0.1:" in message
+    assert "add p0 to dcos2k8s_front_door_moved" in message
+    assert ask(front_door_moved=["p0"]) is None
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ({"new": (None, None)}, "does not answer"),
+        ({"new": (503, None)}, "answers 503, and Marathon-LB 200"),
+        ({"new": (404, None)}, "answers 404"),
+        ({"old": (401, None)}, "answers 200, and Marathon-LB 401"),
+        ({"ingress": False}, "dcos2k8s_front_door_address"),
+        ({"node_port_open": False}, "port 10001 of /web"),
+    ],
+)
+def test_a_route_that_kubernetes_does_not_serve_keeps_it_closed(ask, trouble, words):
+    assert words in ask(front_door_moved=["p0"], **trouble)
+    assert ask(front_door_moved=["p0"], front_door_probes=False, **trouble) is None
+
+
+def test_an_error_that_the_app_always_gave_is_no_obstacle(ask):
+    assert ask(old=(404, None), new=(404, None), front_door_moved=["p0"]) is None
+
+
+def test_the_operator_may_name_the_address(ask):
+    assert ask(ingress=False, front_door_address="127.0.0.1", front_door_moved=["p0"]) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (SHOP, ["*.example.test"], None),
+        ("default.test", None, None),
+        (SHOP, None, "no TLS answer"),
+        (SHOP, ["default.test"], "is for another name"),
+        (SHOP, [SHOP, -1], "has expired"),
+    ],
+)
+def test_a_host_that_had_a_certificate_needs_one(ask, tls, old, new, words):
+    message = ask(old=(200, tls(old)), new=(200, new and tls(*new)), front_door_moved=["p0"])
+    assert words in message if words else message is None
