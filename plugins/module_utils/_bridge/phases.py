@@ -8,8 +8,7 @@ from dataclasses import replace
 
 from .._model.cluster import Blocker, Cluster, Json
 from .._model.plan import Plan, Step
-from .._planning import api
-from .._planning.api import continue_plan, plan_migration
+from .._planning.api import cluster_after, continue_plan, plan_migration
 from .._settings.settings import Settings
 from .blockers import blocker
 from .gate import describe_gate, front_door_agents
@@ -133,7 +132,7 @@ class Phases:
         self._plans.append(plan)
         self._homes = homes
         if plan.steps:
-            self._cluster = api.cluster_after(self._cluster, self._settings, plan.steps)
+            self._cluster = cluster_after(self._cluster, self._settings, plan.steps)
 
     def _allocate(self, leaving: Collection[str] = ()) -> Homes:
         left = Left.on(self._cluster, self._traffic, leaving)

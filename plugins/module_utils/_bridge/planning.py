@@ -10,7 +10,7 @@ from .._facts.target import items
 from .._model.cluster import Cluster, DaemonSet, Json
 from .._model.definitions import is_forwarder
 from .._model.plan import Plan, Step
-from .._planning import api
+from .._planning.api import lower_bound
 from .._settings.settings import Settings
 from .._survey import Survey
 from .blockers import unbridgeable
@@ -35,7 +35,7 @@ def plan_with_bridges(survey: Survey, settings: Settings, previous_steps: Sequen
     if previous_steps is None and "greedy" in extra:
         greedily = replace(settings, planning=replace(settings.planning, strategy="greedy"))
         extra["greedy"] = Phases(cluster, traffic, greedily, present).outcome()
-    bound = min(plan.cost, api.lower_bound(cluster, settings)) if plan.complete else api.lower_bound(cluster, settings)
+    bound = min(plan.cost, lower_bound(cluster, settings)) if plan.complete else lower_bound(cluster, settings)
     extra.update(optimal=plan.complete and plan.cost <= bound, bridge=_summary(traffic))
     return replace(plan, lower_bound=bound, warnings=(*plan.warnings, *_warnings(plan, traffic)), extra=extra)
 
