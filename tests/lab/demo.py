@@ -26,22 +26,25 @@ def run_demo(snapshot: Path | None, output: Path, variables_file: Path | None, *
     ):
         before = _census(lab)
         print(f"Migrating {snapshot or 'the example shop'}.\n", flush=True)
-        started = time.monotonic()
+        started = time.time()
         succeeded = _migrate(lab, output)
-        seconds = time.monotonic() - started
+        seconds = time.time() - started
         after, verdict = _census(lab), lab.watcher.verdict()
 
     print(f"\n{'As the lab saw it':<28}{'Before':>8}{'After':>8}")
     for name in before:
         print(f"{name:<28}{before[name]:>8}{after[name]:>8}")
     print(f"\nThe playbook {'finished' if succeeded else 'stopped'} after {seconds:.0f} s.\n{verdict}")
-    if (output / "report.html").exists():
-        print(f"Report: {output / 'report.html'}")
+    report = output / "report.html"
+    if report.exists() and report.stat().st_mtime >= started:
+        print(f"Report: {report}")
     return succeeded and not verdict.findings
 
 
 def _migrate(lab: Lab, output: Path) -> bool:
-    extra = json.dumps({"dcos2k8s_output": str(output)})
+    # The lab has no outside traffic, so nobody has to move it at a gate.
+    public = [hostname for hostname, agent in lab.dcos.agents().items() if agent.public]
+    extra = json.dumps({"dcos2k8s_output": str(output), "dcos2k8s_front_door_moved": public})
     command = [ansible_playbook(), "-i", str(lab.inventory), "dcos2k8s.migration.migrate", "-e", extra]
     environment = isolated_environment(lab.folder / "ansible")
     environment["ANSIBLE_STDOUT_CALLBACK"] = "dcos2k8s.migration.progress"

@@ -76,7 +76,7 @@ class Lab:
             for part in (self.control, self.dcos, self.kubelets):
                 part.start()
                 started.callback(part.stop)
-            load_objects(self.control_plane, self._snapshot)
+            load_objects(self.control_plane, self.kubelets, self._snapshot)
             self.watcher.start()
             started.callback(self.watcher.stop)
             self._write_inventory()

@@ -81,7 +81,8 @@ def test_a_snapshots_pods_stay_where_they_were_and_keep_their_owners(make_lab, t
         },
         "spec": {**template["spec"], "nodeName": "control.test", "priority": 77},
     }
-    proxy = {**deployment("proxy", 1, tolerations=[{"operator": "Exists"}]), "kind": "DaemonSet"}
+    needs = {"volumes": [{"name": "conf", "configMap": {"name": "proxy"}}], "serviceAccountName": "proxy"}
+    proxy = {**deployment("proxy", 1, tolerations=[{"operator": "Exists"}], **needs), "kind": "DaemonSet"}
     del proxy["spec"]["replicas"]
     quota = {
         "kind": "ResourceQuota",

@@ -30,7 +30,6 @@ class Informer:
         self._connection = api.connect(timeout=None)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._follow, name=f"watch {kind}", daemon=True)
-        self._failure = "its thread ended"
 
     def start(self) -> None:
         listed = self._api.request("GET", kind_path(self._kind))
@@ -54,7 +53,7 @@ class Informer:
 
         def caught_up() -> bool:
             if not self._thread.is_alive():
-                raise LabError(f"The lab's watch of {self._kind} objects has stopped: {self._failure}")
+                raise LabError(f"The lab's watch of {self._kind} objects has stopped. Start the lab again.")
             seen = self._present.copy().items()
             deletions_seen = all(uid in existing or revision > revision_of(listed) for uid, revision in seen)
             return self._revision >= newest and deletions_seen
@@ -70,8 +69,7 @@ class Informer:
                         break
                     event = json.loads(line)
                     if event["type"] == "ERROR":  # changes were lost, and listing again would hide that
-                        self._failure = event["object"].get("message", "")
-                        return
+                        raise LabError(f"Cannot follow {self._kind} objects: {event['object'].get('message')}")
                     if event["type"] != "BOOKMARK":
                         self._deliver(event["object"], deleted=event["type"] == "DELETED")
                     self._revision = revision_of(event["object"])

@@ -14,7 +14,6 @@ from .informer import Informer
 from .timer import Timer
 
 APP_ID = "dcos2k8s/app-id"
-ALREADY_RUNNING = "lab.dcos2k8s/already-running"  # annotation on the snapshot's pods, whose Secrets the lab lacks
 PodFault = Literal["never-ready", "no-image", "crash"]
 Stage = Callable[[Json], None]
 _RETRY = 0.3  # seconds between a kubelet's attempts at a pod that is stuck
@@ -36,6 +35,7 @@ class Kubelets:
     def __init__(self, api: Api, timing: KubeletTiming) -> None:
         self.timing = timing
         self.stuck_nodes: set[str] = set()  # names that register and then never turn Ready
+        self._assumed: set[tuple[str, str, str]] = set()
         self._api = api
         self._faults: dict[str, PodFault] = {}
         self._dead_nodes: set[str] = set()
@@ -61,6 +61,10 @@ class Kubelets:
     def register(self, node: Json) -> None:
         self._api.create(node)
         self._timer.after(self.timing.node, lambda: self._turn_ready(node["metadata"]["name"]))
+
+    def assume_references(self, namespace: str, pod_spec: Json) -> None:
+        """Its Secrets and ConfigMaps count as present. A snapshot holds none of them."""
+        self._assumed.update((kind, namespace, name) for kind, name, _ in _references(pod_spec))
 
     def fail(self, app_id: str, fault: PodFault) -> None:
         """Applies to each pod of the app that has yet to reach the faulty stage."""
@@ -147,13 +151,15 @@ class Kubelets:
         if self._fault(pod) == "no-image":
             image = pod["spec"]["containers"][0]["image"]
             return "ImagePullBackOff", f'Failed to pull image "{image}": not found'
-        if ALREADY_RUNNING not in pod["metadata"].get("annotations", {}):
-            for kind, name, key in _references(pod["spec"]):
-                found = self._api.get(kind, name, pod["metadata"]["namespace"])
-                if not found:
-                    return "CreateContainerConfigError", f'{kind.lower()} "{name}" not found'
-                if key and key not in found.get("data", {}):
-                    return "CreateContainerConfigError", f"couldn't find key {key} in {kind} {name}"
+        namespace = pod["metadata"]["namespace"]
+        for kind, name, key in _references(pod["spec"]):
+            if (kind, namespace, name) in self._assumed:
+                continue
+            found = self._api.get(kind, name, namespace)
+            if not found:
+                return "CreateContainerConfigError", f'{kind.lower()} "{name}" not found'
+            if key and key not in found.get("data", {}):
+                return "CreateContainerConfigError", f"couldn't find key {key} in {kind} {name}"
         return None
 
     def _probe(self, pod: Json) -> None:
@@ -224,7 +230,7 @@ def _restarts(pod: Json) -> int:
 
 def _references(spec: Json) -> Iterator[tuple[str, str, str]]:
     """The kind, name and key of each Secret and ConfigMap that the pod cannot start without."""
-    containers = [*spec.get("initContainers", ()), *spec["containers"]]
+    containers = [*spec.get("initContainers", ()), *spec.get("containers", ())]
     sources = [
         *(variable.get("valueFrom", {}) for container in containers for variable in container.get("env", ())),
         *(source for container in containers for source in container.get("envFrom", ())),

@@ -11,7 +11,7 @@ from ..processes import wait_for
 from . import pod_status
 from .api import API_VERSIONS, Json, Refused, plural
 from .control_plane import ControlPlane
-from .kubelets import ALREADY_RUNNING
+from .kubelets import Kubelets
 
 # In order of creation. Pods come before their owners, which adopt them where they are, and before the limits that
 # could refuse them. Webhooks and API services are left out: they name addresses that the API server would call.
@@ -36,6 +36,7 @@ KINDS = (
     "LimitRange",
     "ResourceQuota",
 )
+_WORKLOADS = ("Pod", "Deployment", "StatefulSet", "DaemonSet", "CronJob")
 _CLUSTER_WIDE = ("PriorityClass", "StorageClass", "IngressClass", "Node", "PersistentVolume")
 _SET_BY_SERVER = {
     "Pod": ("priority", "preemptionPolicy", "overhead", "runtimeClassName", "ephemeralContainers"),
@@ -66,12 +67,15 @@ _COREDNS = {
 }
 
 
-def load_objects(control_plane: ControlPlane, snapshot: Mapping[str, Any]) -> None:
-    """Returns once the pods that were running are Ready again, so kubelets must be at work."""
+def load_objects(control_plane: ControlPlane, kubelets: Kubelets, snapshot: Mapping[str, Any]) -> None:
+    """Returns once the pods that were running are Ready again."""
     objects = {kind: _items(snapshot, kind) for kind in KINDS}
     objects["Pod"] = [pod for pod in objects["Pod"] if not pod_status.has_ended(pod)]
     objects["ReplicaSet"] = list(_replica_sets(objects["Deployment"], objects["Pod"]))
-    for implied in (_COREDNS, *_implied_by(objects["Pod"])):
+    specs = [(item["metadata"]["namespace"], _pod_spec(item)) for kind in _WORKLOADS for item in objects[kind]]
+    for namespace, spec in specs:
+        kubelets.assume_references(namespace, spec)
+    for implied in (_COREDNS, *_implied_by(specs)):
         objects[implied["kind"]].append(implied)
 
     used = {item["metadata"].get("namespace") for items in objects.values() for item in items}
@@ -81,9 +85,11 @@ def load_objects(control_plane: ControlPlane, snapshot: Mapping[str, Any]) -> No
         for item in objects[kind]:
             _create(control_plane, item)
 
+    up = {node["metadata"]["name"] for node in objects["Node"] if pod_status.is_ready(node)}
+
     def all_ready() -> bool:
         pods = control_plane.api.list("Pod", fields="spec.nodeName!=,spec.restartPolicy=Always")
-        return all(map(pod_status.is_ready, pods))
+        return all(pod_status.is_ready(pod) for pod in pods if pod["spec"]["nodeName"] in up)
 
     wait_for(all_ready, "the snapshot's pods to turn Ready", timeout=600, interval=0.2)
 
@@ -103,13 +109,19 @@ def _items(snapshot: Mapping[str, Any], kind: str) -> list[Json]:
     return items
 
 
-def _implied_by(pods: list[Json]) -> Iterator[Json]:
-    """What the pods could not have been admitted without. The snapshot's own, if any, are created first."""
-    specs = [(pod["metadata"]["namespace"], pod.get("spec", {})) for pod in pods]
+def _pod_spec(item: Json) -> Json:
+    spec = item.get("spec") or {}
+    template = spec.get("jobTemplate") or spec.get("template")
+    return _pod_spec(template) if template else spec
+
+
+def _implied_by(specs: list[tuple[str, Json]]) -> Iterator[Json]:
+    """What these pods could not have been admitted without. The snapshot's own, if any, are created first."""
     for namespace, name in {(namespace, spec.get("serviceAccountName")) for namespace, spec in specs}:
         if name:
             yield {"kind": "ServiceAccount", "metadata": {"name": name, "namespace": namespace}}
-    for name, value in {spec.get("priorityClassName"): spec.get("priority", 0) for _, spec in specs}.items():
+    # Only a pod states its class's value, and the pods come first.
+    for name, value in {spec.get("priorityClassName"): spec.get("priority", 0) for _, spec in specs[::-1]}.items():
         if name:
             yield {"kind": "PriorityClass", "metadata": {"name": name}, "value": value}
 
@@ -146,7 +158,6 @@ def _create(control_plane: ControlPlane, item: Json) -> None:
         item.pop("status", None)
     if kind == "Pod":
         metadata["annotations"].pop("kubernetes.io/config.mirror", None)
-        metadata["annotations"][ALREADY_RUNNING] = "true"
         for number, container in enumerate(spec.get("containers", ())):
             container.setdefault("name", f"container-{number}")
             container.setdefault("image", "unknown")

@@ -6,11 +6,12 @@ import heapq
 import itertools
 import threading
 import time
+import traceback
 from collections.abc import Callable
 
 
 class Timer:
-    """Work that raises does not stop the rest. Its error is kept in `errors`."""
+    """Work that raises does not stop the rest. Its error is printed, and kept in `errors`."""
 
     def __init__(self, name: str) -> None:
         self.errors: list[Exception] = []
@@ -40,6 +41,7 @@ class Timer:
             try:
                 work()
             except Exception as error:
+                traceback.print_exc()
                 self.errors.append(error)
 
     def _next(self) -> Callable[[], None] | None:
