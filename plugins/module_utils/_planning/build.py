@@ -47,11 +47,11 @@ def future_node(agent: Agent, cluster: Cluster, settings: Settings) -> Node:
     )
     for daemon_set in cluster.daemon_sets:
         if runs_daemon_set(daemon_set.pod_spec, node):
-            node = _with_pod(node, daemon_set.resources, daemon_set.host_ports)
+            node = with_pod(node, daemon_set.resources, daemon_set.host_ports)
     return node
 
 
-def _with_pod(node: Node, size: Resources, ports: frozenset[int], count: int = 1) -> Node:
+def with_pod(node: Node, size: Resources, ports: frozenset[int], count: int = 1) -> Node:
     taken = node.used_ports | ports if count > 0 else node.used_ports
     return dataclasses.replace(
         node, used=node.used.plus(size, count), pod_count=node.pod_count + count, used_ports=taken
@@ -170,14 +170,14 @@ class _Builder:
         nodes, passing = list(self._nodes), [Resources()] * len(self._names)
         for workload in self._workloads:
             for m in self._pods.get(workload.id, ()):  # the state counts these itself
-                nodes[m] = _with_pod(nodes[m], workload.pod_resources, frozenset(), -1)
+                nodes[m] = with_pod(nodes[m], workload.pod_resources, frozenset(), -1)
             if not self._scope.holds_agents(workload):
                 for m in self._hosts(workload):
                     passing[m] = passing[m].plus(workload.resources)
             if self._scope.is_daemon(workload) and workload.id in self._scope.moving:
                 for m, allowed in enumerate(self._eligibility.need(workload, KUBERNETES).allowed):
                     if allowed and workload.id not in nodes[m].copies:
-                        nodes[m] = _with_pod(nodes[m], workload.pod_resources, workload.pod_host_ports)
+                        nodes[m] = with_pod(nodes[m], workload.pod_resources, workload.pod_host_ports)
         roles = {role for workload in self._workloads for role in workload.accepted_roles}
         return tuple(
             Machine(

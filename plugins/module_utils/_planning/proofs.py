@@ -1,0 +1,102 @@
+"""Apps that no plan can move, with the proof as the message."""
+
+from __future__ import annotations
+
+from .._model.cluster import Blocker
+from .problem import DCOS, KUBERNETES, ROUNDING, App, Need, Problem, Room
+from .state import State
+from .totals import RESOURCE_NAMES, Measure
+
+
+def immovable_apps(problem: Problem) -> list[Blocker]:
+    if problem.apps_optional:
+        return []
+    state = State(problem)
+    machines = [m for m, machine in enumerate(problem.machines) if machine.side is not None]
+    nodes = [m for m in machines if problem.machines[m].convertible or problem.machines[m].side == KUBERNETES]
+    spare = {measure: _spare(state, measure, machines) for measure in (Measure("cpu"), Measure("mem"))}
+    found = []
+    for a in state.pending_apps():
+        app = problem.apps[a]
+        if app.hosts and (
+            proof := _no_node_fits(state, a, nodes) or _too_wide(state, a, machines) or _too_large(problem, app, spare)
+        ):
+            found.append(Blocker(app.kind, app.id, *proof))
+    return found
+
+
+def _copies(need: Need, room: Room, m: int) -> int:
+    """How many an empty machine takes."""
+    if not need.allowed[m]:
+        return 0
+    by_resource = [int((has + ROUNDING) / asks + 1e-9) for has, asks in zip(room.free, need.size, strict=True) if asks]
+    return max(0, min(need.per_host, room.slots, *by_resource))
+
+
+def _no_node_fits(state: State, a: int, nodes: list[int]) -> tuple[str, str, str] | None:
+    app, side = state.problem.apps[a], state.kubernetes
+    wanted, places = len(app.hosts) + len(app.pods), 0
+    for m in nodes:
+        places += max(_copies(side.needs[a], side.rooms[m], m), app.pods.count(m))
+        if places >= wanted:
+            return None
+    remedy = "Add a node that suits it, make it ask for less, or set `skip` for it in dcos2k8s_apps."
+    if places:
+        return "no-node-fits", f"All nodes together have room for only {places} of its {wanted} pods.", remedy
+    why = side.commonest_refusal(a, [m for m in nodes if side.needs[a].allowed[m]] or nodes)
+    return "no-node-fits", f"No machine could run it as a Kubernetes node, even when empty: {why}.", remedy
+
+
+def _too_wide(state: State, a: int, machines: list[int]) -> tuple[str, str, str] | None:
+    """While an app moves it is on both sides, and no machine is."""
+    problem, app = state.problem, state.problem.apps[a]
+    if app.rides:
+        return None
+    in_pieces = problem.settings.split_apps and not app.stops_first
+    wanted, places = len(app.hosts) + (1 if in_pieces else len(app.hosts)), 0
+    for m in machines:
+        machine = problem.machines[m]
+        as_agent = max(_copies(app.needs[DCOS], machine.rooms[DCOS], m), state.dcos.tasks[m].get(a, 0))
+        can_be_node = machine.convertible or machine.side == KUBERNETES
+        places += max(as_agent, _copies(app.needs[KUBERNETES], machine.rooms[KUBERNETES], m) * can_be_node)
+        if places >= wanted:
+            return None
+    message = f"Moving it takes places for {wanted} copies at once, and its limits leave {places} on all machines."
+    return "too-wide", message, _remedy(problem, app)
+
+
+def _spare(state: State, measure: Measure, machines: list[int]) -> float:
+    """The most that is ever free on both sides together."""
+    rooms = sum(max(measure.offered(room) for room in state.problem.machines[m].rooms) for m in machines)
+    overdrawn = sum(max(0, -left) for left in getattr(state.dcos, measure.resource))
+    used = sum(len(app.hosts) * min(map(measure.asked, app.needs)) for app in state.problem.apps if not app.rides)
+    return max(0, rooms + overdrawn - used)
+
+
+def _too_large(problem: Problem, app: App, spare: dict[Measure, float]) -> tuple[str, str, str] | None:
+    copies = 1 if problem.settings.split_apps and not app.stops_first else len(app.hosts)
+    for measure, most in spare.items():
+        wanted = copies * measure.asked(app.needs[KUBERNETES])
+        if wanted > most + 1e-3 and not app.rides:
+            unit, name = (1000, "CPUs") if measure.resource == "cpu" else (1, "MiB")
+            message = (
+                f"Its new copies need {wanted / unit:g} {name} while the old ones run, and both clusters together "
+                f"never have more than {most / unit:g} free."
+            )
+            return "too-large", message, _remedy(problem, app)
+    return None
+
+
+def _remedy(problem: Problem, app: App) -> str:
+    can_split = not problem.settings.split_apps and not app.stops_first and len(app.hosts) > 1
+    split = "Set dcos2k8s_split_apps, or add" if can_split else "Add"
+    daemon = " If it is meant to run once on each host, set `daemon` for it." * (app.needs[DCOS].per_host == 1)
+    return f"{split} nodes.{daemon}"
+
+
+def shortage_proof(measure: Measure) -> str:
+    name = RESOURCE_NAMES[measure.resource]
+    if measure.grain:
+        amount = f"{measure.grain / 1000:g} CPUs" if measure.resource == "cpu" else f"{measure.grain:g} MiB"
+        name = f"places for tasks of {amount} or more"
+    return f"However the tasks are packed, the machines run out of {name} before everything has moved."

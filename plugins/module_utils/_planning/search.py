@@ -1,0 +1,204 @@
+"""Anytime A* over rounds.
+
+A node is the state after some rounds, and g is their cost. Expanding it anneals a schedule for the rest and follows
+that under the real rules. That yields a whole plan, perhaps the best so far, and a successor for each of its rounds,
+whose h is what the plan still cost from there. A node goes back into the queue with a penalty, to be tried with other
+tactics, and is dropped once g plus the admissible bound cannot beat the best plan.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import heapq
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from random import Random
+
+from .bounds import Bound
+from .budget import Budget
+from .drafts import cost_of
+from .packing import Scale
+from .problem import Problem, Stage
+from .replay import replay
+from .rollout import Rollout
+from .schedule import Schedule, Scheduler, stretched
+from .state import State
+from .tactics import Tactics
+from .totals import Totals
+
+
+@dataclass(frozen=True)
+class Path:
+    stages: tuple[Stage, ...]
+    cost: float
+    complete: bool
+    undone: float  # the share of the agents and of the tasks that it leaves on DC/OS
+
+    @classmethod
+    def to(cls, state: State, stages: Sequence[Stage]) -> Path:
+        """`state` is where the stages end."""
+        problem, complete = state.problem, state.done()
+        tasks = sum(len(state.dcos.hosts[a]) + 1 for a in state.pending_apps())
+        agents = len(state.agents_to_convert()) / max(1, len(problem.leaving))
+        undone = 0 if complete else (agents + tasks / max(1, problem.task_count + len(problem.apps))) / 2
+        return cls(tuple(stages), cost_of(problem, stages), complete, undone)
+
+    @property
+    def rank(self) -> tuple[bool, float, float]:
+        """Lower is better."""
+        return not self.complete, self.undone, self.cost
+
+
+@dataclass
+class _Node:
+    rounds: Sequence[Sequence[Stage]]
+    schedule: Schedule | None  # from the start, of the attempt that came through here
+    tactics: Tactics
+    troubled: frozenset[int] = frozenset()  # apps that earlier attempts could not place
+    bound: float | None = None
+
+
+def usual_work(problem: Problem) -> float:
+    """Small clusters are planned often and get little; from a few thousand tasks on, it grows in step with them."""
+    size = problem.task_count + len(problem.machines)
+    return min(5500 * size, max(8_000_000, 520 * size))
+
+
+class Search:
+    def __init__(self, problem: Problem, best: Path, order: Schedule | None = None) -> None:
+        """`order` is the schedule to try first."""
+        self.best = best
+        self._problem, self._order, self._budget = problem, order, Budget(0)
+        self._troubled = frozenset[int]()
+        self._start = State(problem)
+        self._totals, self._scale = Totals(self._start), Scale.of(problem)
+        self._rng = Random(0)
+        self._queue: list[tuple[float, int, _Node]] = []
+        self._expansions = self._pushes = 0
+        units = len(problem.leaving) + len(problem.apps) + 1
+        self._sweeps = max(20, round(min(TUNE["s0"] + TUNE["s1"] * units, TUNE["share"] * usual_work(problem) / units)))
+        weights = problem.settings.cost_weights
+        self._scale_of_cost = weights.step * (2 * len(problem.leaving) + 1) + weights.restart * problem.task_count + 1
+
+    def run(self, work: float, enough: float) -> Path:
+        """Search until `work` more is done, or a complete plan costs no more than `enough`."""
+        self._budget.left += work
+        while not (self.best.complete and self.best.cost <= enough) and not (self._budget.spent and self._expansions):
+            if (
+                self._expansions < TUNE["open"]
+                or not self._queue
+                or self._rng.random() < (TUNE["cold"] if self.best.complete else 0.3)
+            ):
+                self._expand(
+                    _Node(
+                        (),
+                        None if self._expansions else self._order,
+                        Tactics.opening(self._totals.fill),
+                        self._troubled,
+                    ),
+                    self._start.copy(),
+                )
+                continue
+            estimate, _, node = heapq.heappop(self._queue)
+            state = self._start.copy()
+            state.advance(chain(*node.rounds))
+            self._budget.spend(3 * self._problem.task_count)
+            if node.bound is None:
+                node.bound = cost_of(self._problem, [*chain(*node.rounds)]) + Bound(state).cost()
+                self._budget.spend(2000 + 8 * self._problem.task_count)
+            if node.bound < self.best.cost or (not self.best.complete and (node.bound < math.inf or not node.rounds)):
+                self._expand(node, state)
+                self._push(estimate * (1 + TUNE["again"] * (1 if node.rounds else TUNE["root"])), node)
+        return self.best
+
+    def _push(self, estimate: float, node: _Node) -> None:
+        self._pushes += 1
+        heapq.heappush(self._queue, (estimate, self._pushes, node))
+
+    def _expand(self, node: _Node, state: State) -> None:
+        problem, rng, depth = self._problem, self._rng, len(node.rounds)
+        tactics = node.tactics.varied(rng, 0 if not self._expansions else 0.3 if node.schedule else 0.6)
+        if self._expansions > 2 and not self.best.complete:
+            stops = tactics.stops or self._expansions > 8
+            tactics = dataclasses.replace(tactics, pieces=problem.settings.split_apps, stops=stops)
+        schedule = self._schedule(node, state, tactics)
+        rollout = Rollout(state, node.rounds, schedule, tactics, self._scale, self._budget)
+        rollout.deployer.hold_for_awkward_apps(node.troubled)
+        if held := rollout.deployer.held:
+            scheduler = Scheduler(state, self._totals, tactics, self._budget, held)
+            rollout.deployer.schedule = scheduler.anneal(
+                rollout.deployer.schedule, self._sweeps // 8 + 8, rng, TUNE["b2"]
+            )
+        rounds = rollout.run()
+        self._expansions += 1
+        path = Path.to(state, [*chain(*rounds)])
+        self._budget.spend(1000 + 6 * problem.task_count)
+        LOG is None or LOG.append(
+            (
+                depth,
+                node.schedule is None,
+                schedule.rounds + depth,
+                len(rounds),
+                path.complete,
+                path.cost,
+                tactics,
+                self._budget.left,
+            )
+        )
+        if path.rank < self.best.rank:
+            self._budget.spend(5 * problem.task_count)
+            if replay(self._start.copy(), path.stages) < len(path.stages):
+                return  # repacking took a margin from an earlier step
+            self.best = path
+        troubled = node.troubled
+        if not path.complete:
+            stuck = state.pending_apps()
+            troubled = frozenset(a for a in troubled if rng.random() < 0.8).union(stuck if len(stuck) < 12 else ())
+            self._troubled = troubled
+        estimate = path.cost if path.complete else self._scale_of_cost * (2 + 2 * path.undone)
+        whole = schedule.preceded_by(depth)
+        for cut in range(depth + 1 if depth else 0, len(rounds) - 1):
+            self._push(estimate * (1 + TUNE["jit"] * rng.random()), _Node(rounds[:cut], whole, tactics, troubled))
+
+    def _schedule(self, node: _Node, state: State, tactics: Tactics) -> Schedule:
+        scheduler, rng = Scheduler(state, self._totals, tactics, self._budget), self._rng
+        self._budget.spend(4 * len(self._totals.measures) * (len(state.problem.machines) + len(state.problem.apps)))
+        fewest, most = scheduler.fewest_rounds(), max(1, len(state.agents_to_convert()))
+        if node.schedule is None:
+            rounds = self._likely_rounds(fewest)
+            if self._expansions:
+                rounds = max(fewest - 1, rounds + round(rng.gauss(0, 0.6 + rounds / 10)))
+            guess = scheduler.first_guess(max(1, min(most, rounds)), rng, 0.5 * bool(self._expansions))
+            return scheduler.anneal(guess, self._sweeps, rng)
+        rest = node.schedule.after(len(node.rounds), state)
+        rounds = max(1, min(most, max(fewest - (rng.random() < 0.2), rest.rounds + rng.choice((-1, 0, 0, 0, 1)))))
+        if not self._expansions:
+            return rest
+        begin = rng.choice(TUNE["begin"]) if rounds == rest.rounds else 0.4
+        return scheduler.anneal(
+            stretched(rest, rounds, rng), round(self._sweeps * (1 - begin) * TUNE["warm"]) + 8, rng, begin
+        )
+
+    def _likely_rounds(self, fewest: int) -> int:
+        """Restarts fall roughly as 1 / rounds, which the price of the steps balances at a square root."""
+        weights = self._problem.settings.cost_weights
+        balance = math.sqrt(0.14 * self._problem.task_count * weights.restart / max(weights.step, 0.1))
+        return min(60, round(max(fewest, (fewest**2.5 + balance**2.5) ** 0.4)))
+
+
+LOG = None
+TUNE = {
+    "s0": 100,
+    "s1": 1.0,
+    "share": 0.3,
+    "open": 2,
+    "cold": 0.1,
+    "again": 0.03,
+    "root": 0.3,
+    "b2": 0.75,
+    "jit": 0.01,
+    "begin": (0.4, 0.6, 0.8),
+    "warm": 0.5,
+}
