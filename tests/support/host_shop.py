@@ -4,6 +4,7 @@ import shlex
 
 from lab.dcos.snapshot import read_snapshot
 from lab.hosts.lab import HostLab
+from lab.processes import wait_for
 from support.snapshots import agent, app, write_snapshot
 
 AGENTS = ("agent-1", "agent-2", "agent-3")
@@ -19,7 +20,7 @@ printf '%s\\0' "$@" > /tmp/www/arguments
 cat /proc/$$/environ > /tmp/www/environment
 echo ok > /tmp/www/index.html
 trap exit TERM
-httpd -f -p "${LISTEN:-8080}" -h /tmp/www &
+httpd -f -p 8080 -h /tmp/www &
 wait
 """
 # Writes once, on its first start, and serves its volume.
@@ -52,6 +53,7 @@ def open_shop(lab):
             host.run("systemctl stop ledger")
 
     run_task(host, task["id"], _LEDGER, unit="ledger")
+    wait_for(lambda: host.run("curl -sf -o /dev/null 127.0.0.1:8080", check=False).returncode == 0, "the ledger")
     lab.dcos.subscribe(follow)
     return volume
 
@@ -70,7 +72,8 @@ def _apps():
         port = {"name": "http", "containerPort": 8080, "hostPort": 0, "protocol": "tcp"}
         return {"type": "DOCKER", "docker": {"image": image}, "portMappings": [port], **more}
 
-    health = [{"protocol": "MESOS_HTTP", "path": "/", "portIndex": 0, "intervalSeconds": 1, "timeoutSeconds": 5}]
+    patient = {"delaySeconds": 0, "intervalSeconds": 2, "timeoutSeconds": 20, "maxConsecutiveFailures": 10}
+    health = [{"protocol": "MESOS_HTTP", "path": "/", "portIndex": 0, **patient}]
     small = {"cpus": 0.25, "mem": 64, "healthChecks": health, "taskKillGracePeriodSeconds": 1}
     volume = {"containerPath": "data", "mode": "RW", "persistent": {"type": "root", "size": 16}}
     return [

@@ -14,6 +14,8 @@ from .remote import STATE, Remote
 Version = tuple[int, ...]
 RETIRED = f"{STATE}/retired"  # while it exists no DC/OS unit starts; holds the id of the boot that made it
 AGENT_IDENTITY = "/var/lib/mesos/slave/meta/slaves/latest"
+RESETTING = f"{STATE}/resetting"  # while the kubelet's files are being removed
+EXECUTORS = "grep -ahz ^MESOS_EXECUTOR_ID= /proc/[0-9]*/environ | tr '\\0' '\\n' | sort -u | cut -d= -f2-"
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 _KUBELET_CONF = "/etc/kubernetes/kubelet.conf"
 _JOIN_FILES = f"{_KUBELET_CONF} /etc/kubernetes/bootstrap-kubelet.conf /etc/kubernetes/pki/ca.crt"
@@ -26,6 +28,7 @@ _QUESTIONS = {
     "system": '. /etc/os-release; echo "$ID $ID_LIKE"',
     "kernel": "uname -r",
     "cgroups": "stat -f -c %T /sys/fs/cgroup",
+    "selinux": "getenforce",
     "cpus": "grep -c ^processor /proc/cpuinfo",
     "memory": "grep -E '^(MemTotal|HugePages_Total|Hugepagesize):' /proc/meminfo",
     "swap": "tail -n +2 /proc/swaps",
@@ -39,9 +42,9 @@ _QUESTIONS = {
     "agent": f"readlink {AGENT_IDENTITY}",
     "units": "ls /etc/systemd/system/dcos.target.wants; systemctl list-unit-files 'dcos*' | cut -d' ' -f1",
     "active": "systemctl list-units --plain --full --no-legend --state=active,activating,deactivating 'dcos*'",
-    "executors": "grep -ahz ^MESOS_EXECUTOR_ID= /proc/[0-9]*/environ | tr '\\0' '\\n' | sort -u | cut -d= -f2-",
+    "executors": EXECUTORS,
     "retired": f"cat {RETIRED}",
-    "join files": f"ls {_JOIN_FILES}",
+    "join files": f"ls {_JOIN_FILES} {RESETTING}",
     "authority": "cat /etc/kubernetes/pki/ca.crt",
     "static pods": "ls /etc/kubernetes/manifests",
     "containerd": "containerd --version",
@@ -133,7 +136,7 @@ class HostFacts:
     @property
     def has_credentials(self) -> bool:
         """Whether its kubelet has been let into a cluster."""
-        return _KUBELET_CONF in self.lines("join files")
+        return _KUBELET_CONF in self.lines("join files") and RESETTING not in self.lines("join files")
 
     def runs(self, unit: str) -> bool:
         return unit in self.lines("running")

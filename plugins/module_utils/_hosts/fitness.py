@@ -60,6 +60,9 @@ def housekeeping(facts: HostFacts, target: Target) -> Iterator[Finding]:
             yield Finding("ports", message, "Stop or move what listens there.")
     if facts.runs("firewalld"):
         yield Finding("firewall", "firewalld is on.", "Open port 10250 and the pod network's own ports.", "warning")
+    if facts["selinux"] == "Enforcing":
+        remedy = "Set it to permissive, as kubeadm advises, unless the pod network and host paths are labelled for it."
+        yield Finding("selinux", "SELinux is enforcing.", remedy, "warning")
     if disk := re.search(r"(\d+) +\d+ +(\d+) +\d+%", facts["disk"]):
         size, free = map(int, disk.groups())
         remedy = "Free some, say with docker image prune: containerd pulls every image anew."
@@ -94,7 +97,7 @@ def capacity(facts: HostFacts, node: NodeSpec, target: Target) -> Iterator[Findi
 
 def range_clashes(facts: HostFacts, target: Target) -> Iterator[Finding]:
     """With the host's own networks, which include the overlays and bridges as this DC/OS has them set up."""
-    ours = re.compile(kubernetes_traces((), ()).links + "|tunl0")
+    ours = re.compile(kubernetes_traces(()).links + "|tunl0")
     for link, address in facts.networks:
         if facts["join files"] and ours.fullmatch(link):
             continue

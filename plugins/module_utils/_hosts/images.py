@@ -77,7 +77,11 @@ def check_images(remote: Remote, docker: DockerSettings, pulls: Sequence[Pull]) 
     greetings: dict[str, Response] = {}
     while attempts := list({attempt for queue in queues if (attempt := _next(queue, answers))}):
         servers = list({attempt.server for attempt in attempts} - greetings.keys())
-        greetings.update(zip(servers, fetch(remote, docker, [Request(f"{url}/v2/") for url in servers]), strict=True))
+        greetings.update(
+            zip(
+                servers, fetch(remote, docker, [Request(f"{url}/v2/", only_head=False) for url in servers]), strict=True
+            )
+        )
         answers.update((attempt, greetings[attempt.server]) for attempt in attempts)
         live = [attempt for attempt in attempts if greetings[attempt.server].status]
         answers.update(zip(live, _manifests(remote, docker, live, greetings), strict=True))

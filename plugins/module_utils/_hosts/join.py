@@ -90,7 +90,7 @@ def _run_kubeadm(session: Session, remote: Remote, node: NodeSpec, target: Targe
         configuration = json.dumps(kubeadm.join_configuration(node, target, flags, token))
         script = (
             f"trap 'rm -f {kubelet.JOIN_FILE}' EXIT\n{writing(kubelet.JOIN_FILE, configuration, private=True)}\n"
-            "systemctl daemon-reload\nsystemctl -q enable kubelet\n"
+            "mkdir -p /etc/kubernetes/manifests\nsystemctl daemon-reload\nsystemctl -q enable kubelet\n"
             f"{kubelet.ALONE} timeout {timeout:.0f} kubeadm join --config {kubelet.JOIN_FILE}"
         )
         outcome = remote.attempt("join with kubeadm", script, secrets=[token.partition(".")[2]])

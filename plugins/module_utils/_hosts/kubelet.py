@@ -6,6 +6,7 @@ import re
 
 from .._execution.session import Session
 from .._model.cluster import Json
+from .facts import RESETTING
 from .node import NodeSpec
 from .remote import STATE, Remote
 from .runtime import SOCKET
@@ -18,11 +19,11 @@ _MOUNTS = "awk -v within=\"$(readlink -f /var/lib/kubelet)/\" 'index($2, within)
 _RESET = f"""{ALONE} systemctl -q disable --now kubelet || true
 {_MOUNTS} | sort -r | while read -r point; do umount "$(printf %b "$point")" || true; done
 if {_MOUNTS} | grep .; then echo 'These volumes cannot be unmounted, so nothing was deleted.'; exit 1; fi
-mkdir -p {STATE}; touch {STATE}/resetting
+mkdir -p {STATE}; touch {RESETTING}
 {ALONE} kubeadm reset --force --cri-socket {SOCKET}
 rm -f /etc/cni/net.d/*.conf /etc/cni/net.d/*.conflist {JOIN_FILE}
 rm -rf /var/lib/cni
-rm {STATE}/resetting"""
+rm {RESETTING}"""
 
 
 def reset(remote: Remote) -> None:
@@ -31,7 +32,7 @@ def reset(remote: Remote) -> None:
 
 def has_traces(remote: Remote) -> bool:
     files = "/etc/kubernetes/*.conf /etc/kubernetes/pki/ca.crt /var/lib/kubelet/config.yaml"
-    return bool(remote.answer(f"ls {files} {STATE}/resetting"))
+    return bool(remote.answer(f"ls {files} {RESETTING}"))
 
 
 def own_words(remote: Remote) -> str:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ipaddress
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from shlex import quote
 
 from .remote import Remote
+from .target import Network
 
 _BACKENDS = ("iptables-nft", "iptables-legacy", "ip6tables-nft", "ip6tables-legacy")
 _ACCEPT_ALL = "-A FORWARD -j ACCEPT"
@@ -33,6 +35,7 @@ class Traces:
     rules: str
     ipsets: str
     routes: str
+    networks: tuple[Network, ...]  # only routes into these go
     ip_rules: str = "(?!)"
     ipvs: str = "(?!)"
     nft: str = "(?!)"
@@ -44,22 +47,24 @@ DCOS = Traces(
     chains=r"UCR-DEFAULT-BRIDGE|M-CALICO|[MD]-DCOS6?|cali-.*",
     rules=rf"{_ACCEPT_ALL}|.*(Minuteman-IPVS|Skip DC/OS L4LB|--match-set (dcos-l4lb|overlay|cali)|\"cali:).*",
     ipsets=r"dcos-l4lb(-ipv6)?|overlay|cali\d.*",
-    routes=r".* proto (bird|80)\b.*",
+    routes=r".* proto bird\b.*",
+    networks=(ipaddress.ip_network("172.29.0.0/16"),),  # Calico's
     ip_rules=r".* lookup 42",
     ipvs=r"-A -[tu] (11\.|\[fd01:c:).*",
 )
 
 
-def kubernetes_traces(pod_ranges: Sequence[str], node_ranges: Sequence[str]) -> Traces:
+def kubernetes_traces(pod_ranges: Sequence[Network]) -> Traces:
     """Those of kube-proxy, the standard CNI plugins, Flannel, Calico and Cilium."""
-    pods, nodes = ("|".join(map(re.escape, ranges)) or "(?!)" for ranges in (pod_ranges, node_ranges))
+    pods = "|".join(re.escape(str(network)) for network in pod_ranges) or "(?!)"
     return Traces(
         "Kubernetes",
         links=r"cni0|kube-(ipvs0|bridge)|nodelocaldns|flannel[.-].*|cali[0-9a-f]{11}|vxlan\.calico|cilium_.*|lxc[0-9a-f]{12}",
         chains=r"(KUBE|CNI|FLANNEL|cali)-.*|CILIUM_.*",
         rules=rf".*( ({pods}) |\"cali:).*",
         ipsets=r"KUBE-.*|cali\d.*|cilium_.*",
-        routes=rf"({nodes}) via .*|.* proto (bird|80)\b.*",
+        routes=r"blackhole .*|.* via .*",
+        networks=tuple(pod_ranges),
         nft=r"table ip6? (kube-proxy|flannel-ipv[46])",
     )
 
@@ -83,9 +88,19 @@ def removal(found: Mapping[str, str], traces: Traces) -> Iterator[str]:
     yield from (f"ipset destroy {quote(name)} || true" for name in matching("ipsets", traces.ipsets))
     yield from (f"ip rule del {rule.partition(':')[2].strip()}" for rule in matching("ip rules", traces.ip_rules))
     for route in matching("routes", traces.routes):
-        yield f"ip route del {route.removeprefix('blackhole ').split()[0]} || true"
+        destination = route.removeprefix("blackhole ").split()[0]
+        if _within(destination, traces.networks):
+            yield f"ip route del {destination} || true"
     for link in map(quote, matching("links", traces.links)):
         yield f"ip link delete {link} || [ ! -e /sys/class/net/{link} ]"
+
+
+def _within(destination: str, networks: Sequence[Network]) -> bool:
+    try:
+        ends = ipaddress.ip_network(destination)
+    except ValueError:  # "default"
+        return False
+    return any(ends[0] in network and ends[-1] in network for network in networks)
 
 
 def rule_edits(saved: str, traces: Traces) -> str:

@@ -69,7 +69,7 @@ def installing(family: str, names: list[str], version: Version) -> str:
         )
     return (
         f"containerd=$({_YUM} list containerd.io > /dev/null 2>&1 && echo containerd.io || echo containerd)\n"
-        f"{_YUM} --setopt='*.exclude=' install {words(f'{name}-{dotted(version)}' for name in kubernetes)}{runtime}"
+        f"{_YUM} --disableexcludes=all install {words(f'{name}-{dotted(version)}' for name in kubernetes)}{runtime}"
     )
 
 
@@ -131,7 +131,7 @@ def without_source(remote: Remote, facts: HostFacts, version: Version, settings:
 
 
 def _offered(remote: Remote, version: Version) -> bool:
-    listing = f"apt-cache madison kubeadm; {_YUM} -C --setopt='*.exclude=' --showduplicates list kubeadm"
+    listing = f"apt-cache madison kubeadm; {_YUM} -C --disableexcludes=all --showduplicates list kubeadm"
     return bool(remote.answer(f"{{ {listing}; }} | grep -F {quote(f'{dotted(version)}-')}"))
 
 

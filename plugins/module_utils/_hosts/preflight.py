@@ -50,7 +50,8 @@ def probe(session: Session, remote: Remote) -> Probe:
     joins = not session.settings.run.join_tasks
     try:
         facts = look_at(remote)
-        findings = list(_host_findings(session, remote, facts)) if facts["uid"] == "0" else []
+        usable = facts["uid"] == "0" and not facts["control host"]  # else the review says so
+        findings = list(_host_findings(session, remote, facts)) if usable else []
     except Unreachable as error:
         remedy = "Let Ansible log in and become root there."
         return Probe([Finding("reachable", str(error), remedy)], None, joins)

@@ -10,11 +10,20 @@ from .._execution.session import Session
 from .._settings.settings import Settings
 from .._wording import some
 from . import leftovers, resolvers, units
-from .facts import AGENT_IDENTITY, HostFacts, look_at
+from .facts import AGENT_IDENTITY, EXECUTORS, HostFacts, look_at
 from .findings import refuse
 from .guards import guarded_look, wrong_agent
 from .node import NodeSpec
 from .remote import Remote, Unreachable, words
+
+_EXECUTOR_LINGERS = 30  # seconds that one may take to exit after its task has ended
+_SHUT_DOWN = f"""pid=$(systemctl show -p MainPID {{service}} | cut -d= -f2)
+if [ "$pid" != 0 ]; then
+    kill -USR1 "$pid"
+    for tick in $(seq 600); do [ -d "/proc/$pid" ] || break; sleep 0.2; done
+fi
+systemctl stop {{units}}
+[ "$pid" = 0 ] || rm -f {AGENT_IDENTITY}"""
 
 
 def retire(session: Session, remote: Remote, node: NodeSpec) -> None:
@@ -26,9 +35,8 @@ def retire(session: Session, remote: Remote, node: NodeSpec) -> None:
     if not facts.dcos_units:  # reimaged or purged since an earlier run, or a Mesos that is not DC/OS
         _expect_no_other_agent(remote)
         return
-    if not remote.check_mode:  # nothing was drained then
-        _expect_empty(remote, facts, settings)
-    _stop_agent(remote, facts, settings)
+    _expect_empty(session, remote)
+    _stop_agent(session, remote, facts)
     units.disable(remote, facts)
     running = [unit for unit in facts.active_dcos_units if unit not in facts.active_agent_units]
     writers = [unit for unit in running if "resolvconf" in unit]
@@ -54,9 +62,16 @@ def _daemons(settings: Settings) -> list[str]:
     return [name for name, app in settings.overrides.apps.items() if app.daemon]
 
 
-def _expect_empty(remote: Remote, facts: HostFacts, settings: Settings) -> None:
-    if found := strangers(facts.lines("executors"), settings):
-        raise Stopped(f"{remote.name} stays a DC/OS agent, because it still runs {some(found)}. Drain it first.")
+def _expect_empty(session: Session, remote: Remote) -> None:
+    if remote.check_mode:  # nothing was drained then
+        return
+    for _waited in session.polls(min(_EXECUTOR_LINGERS, session.settings.hosts.host_timeout)):
+        if not (found := strangers(remote.answer(EXECUTORS).splitlines(), session.settings)):
+            return
+    facts = look_at(remote)
+    if not facts.active_agent_units and not facts["retired"]:
+        remote.change("start the agent again", "systemctl --no-block start dcos.target")
+    raise Stopped(f"{remote.name} stays a DC/OS agent, because it still runs {some(found)}. Drain it first.")
 
 
 def _expect_no_other_agent(remote: Remote) -> None:
@@ -64,29 +79,18 @@ def _expect_no_other_agent(remote: Remote) -> None:
         raise Stopped(f"{remote.name} runs a Mesos agent without DC/OS. Stop it with your own dcos2k8s_retire_tasks.")
 
 
-def _stop_agent(remote: Remote, facts: HostFacts, settings: Settings) -> None:
+def _stop_agent(session: Session, remote: Remote, facts: HostFacts) -> None:
     agent = facts.active_agent_units
     if not agent:
         return
-    if _daemons(settings):
+    if _daemons(session.settings):
         # Daemons end with their agent, and only a shutdown tells Marathon so. The master then forgets the agent's id.
         service = words(unit for unit in agent if unit.endswith(".service"))
         remote.change("shut the agent down", _SHUT_DOWN.format(service=service, units=words(agent)))
         return
     # A plain stop leaves tasks running, so one that landed at the last moment is found unharmed.
     units.stop(remote, "the agent", agent)
-    if not remote.check_mode and (after := look_at(remote)).lines("executors"):
-        remote.change("start the agent again", f"systemctl start {words(agent)}")
-        _expect_empty(remote, after, settings)
-
-
-_SHUT_DOWN = f"""pid=$(systemctl show -p MainPID {{service}} | cut -d= -f2)
-if [ "$pid" != 0 ]; then
-    kill -USR1 "$pid"
-    for second in $(seq 600); do [ -d "/proc/$pid" ] || break; sleep 0.2; done
-fi
-systemctl stop {{units}}
-[ "$pid" = 0 ] || rm -f {AGENT_IDENTITY}"""
+    _expect_empty(session, remote)
 
 
 def _reboot(session: Session, remote: Remote, facts: HostFacts) -> None:

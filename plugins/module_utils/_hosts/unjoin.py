@@ -39,10 +39,8 @@ def leave(session: Session, remote: Remote, node: NodeSpec, target: Target) -> N
     """The pod bridge goes too: a node that joins again gets another range."""
     if kubelet.has_traces(remote):
         kubelet.reset(remote)
-    nodes = session.kube.list("Node")
-    node_ranges = [part for other in nodes for part in other["spec"].get("podCIDRs") or ()]
-    leftovers.clear(remote, leftovers.kubernetes_traces(list(map(str, target.pod_ranges)), node_ranges))
-    if any(other["metadata"]["name"] == node.name for other in nodes):
+    leftovers.clear(remote, leftovers.kubernetes_traces(target.pod_ranges))
+    if session.kube.get("Node", node.name):
         remote.changes.append("delete the Node")
         if not remote.check_mode:
             _delete_node(session, node)

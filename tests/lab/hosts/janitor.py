@@ -33,7 +33,20 @@ def janitor(name: str, folder: Path, network: str) -> Iterator[None]:
             raise LabError(f"The lab {name} could not be removed completely.")
 
 
-def processes_in(network: str) -> set[int]:
+def remains(name: str, folder: Path, network: str) -> list[str]:
+    """A host's other namespaces last only as long as its processes, which its cgroups hold."""
+    found = [str(path) for path in (*cgroups.named(name), folder) if path.exists()]
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            mounts = (process / "mountinfo").read_text()
+            found += [f"a mount of {process}"] * (str(folder) in mounts or network in mounts)
+            for link in [*process.glob("task/*/ns/net"), *process.glob("fd/*")]:
+                with contextlib.suppress(OSError):
+                    found += [str(link)] * (str(link.readlink()) == network)
+    return found
+
+
+def _processes_in(network: str) -> set[int]:
     found = set()
     for link in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
@@ -45,7 +58,7 @@ def processes_in(network: str) -> set[int]:
 def _sweep(name: str, network: str, spared: set[int]) -> bool:
     """One pass. True when nothing was left."""
     groups = cgroups.named(name)
-    pids = processes_in(network) - spared
+    pids = _processes_in(network) - spared
     for group in groups:
         with contextlib.suppress(OSError):
             pids.update(map(int, (group / "cgroup.procs").read_text().split()))

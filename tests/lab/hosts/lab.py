@@ -17,7 +17,7 @@ from ..errors import LabError
 from ..processes import Program
 from . import addons, agent, cgroups, control_plane, docker, network, packages, rootfs
 from .host import Host
-from .janitor import janitor
+from .janitor import janitor, remains
 from .registry import Registry
 
 _REPOSITORY = "packages.lab.test"
@@ -64,6 +64,15 @@ class HostLab:
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
+    def set_host_variables(self, host: str, variables: Mapping[str, Any]) -> None:
+        """In the inventory, in place of any set before."""
+        (self.folder / "host_vars").mkdir(exist_ok=True)
+        (self.folder / "host_vars" / f"{host}.json").write_text(json.dumps(variables, default=str))
+
+    def remains(self) -> list[str]:
+        """Whatever of this lab is still on the machine."""
+        return remains(self.name, self.folder, self.network)
+
     def _install(self) -> None:
         """Everything that needs the outside."""
         if sys.platform != "linux" or os.geteuid() != 0:
@@ -102,7 +111,9 @@ class HostLab:
         self._stack.callback(plane.stop)
         plane.start()
         self.api, self.kubeconfig = plane.api, plane.kubeconfig
-        self.mirror.push(f"k8s/pause:{packages.pause_tag()}", entrypoint=["/bin/sleep", "2147483647"])
+        self.mirror.push(
+            f"k8s/pause:{packages.pause_tag()}", entrypoint=["sh", "-c", "trap exit TERM; sleep 30d & wait"]
+        )
         addons.install_pod_network(plane, self.mirror, self.rootfs)
         if self._cluster_dns:
             addons.install_dns(plane)
