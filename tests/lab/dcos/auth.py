@@ -32,7 +32,12 @@ class Accounts:
         return token
 
     def expire_tokens(self) -> None:
-        self._expiries.clear()
+        self._expiries = dict.fromkeys(self._expiries, 0.0)
+
+    @property
+    def tokens(self) -> list[str]:
+        """All that were ever issued."""
+        return list(self._expiries)
 
     def challenge(self, request: Request) -> Response | None:
         """The 401 for a caller without valid credentials."""

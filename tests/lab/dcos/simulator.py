@@ -137,6 +137,12 @@ class Simulator:
             return {"dcos2k8s_mesos_url": self.mesos_url, "dcos2k8s_marathon_url": self.marathon_url, **account}
         return {"dcos2k8s_dcos_url": self.url, **(account if log_in else {"dcos2k8s_dcos_token": self.token})}
 
+    def set_password(self, password: str) -> None:
+        self.password = self._accounts.password = password
+
+    def issued_tokens(self) -> list[str]:
+        return self._accounts.tokens
+
     def add_service_account(self, uid: str, public_key_pem: str | bytes) -> None:
         key = public_key_pem.encode() if isinstance(public_key_pem, str) else public_key_pem
         self._accounts.public_keys[uid] = key
