@@ -107,7 +107,7 @@ def _causes(error: BaseException) -> Iterator[BaseException]:
         if isinstance(current, BaseException) and current not in seen:
             seen.append(current)
             yield current
-            waiting += [*current.args, current.__cause__, getattr(current, "reason", None)]
+            waiting += [*current.args, current.__cause__ or current.__context__, getattr(current, "reason", None)]
 
 
 def scrub(text: str, secrets: Iterable[str]) -> str:

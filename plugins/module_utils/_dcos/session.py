@@ -73,6 +73,8 @@ class Session:
         except requests.RequestException as error:
             return outage_of(error)
         self.has_answered = True
+        if response.raw.length_remaining:  # which urllib3 1 lets pass
+            return Outage("its answer was cut off", never_sent=False, untrusted=False)
         header = response.headers.get
         with suppress(ValueError, TypeError):
             sent_at = parsedate_to_datetime(header("Date", "")).timestamp()

@@ -55,7 +55,8 @@ class Access:
         self.url: str = configuration.host
         self.verifies: bool = configuration.verify_ssl
         self.pool = rest.RESTClientObject(configuration).pool_manager
-        self.pool.connection_pool_kw["ssl_context"] = context
+        # Some versions name the public CAs here, which urllib3 would trust beside the cluster's.
+        self.pool.connection_pool_kw.update(ssl_context=context, ca_certs=None)
 
     def authorization(self) -> str:
         if self._token:
@@ -133,10 +134,11 @@ def _override(settings: ConnectionSettings, configuration: Any) -> None:
 
 def _tls_context(configuration: Any) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False  # urllib3 then checks the name itself; its version 1 can do no other for an IP
     what = "The API server's CA (dcos2k8s_kube_ca_cert, or in the kubeconfig)"
     try:
         if not configuration.verify_ssl:
-            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+            context.verify_mode = ssl.CERT_NONE
         elif configuration.ssl_ca_cert:
             context.load_verify_locations(Path(configuration.ssl_ca_cert).expanduser())
         else:

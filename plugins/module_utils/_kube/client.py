@@ -86,7 +86,7 @@ class KubeClient(Transport):
     def delete(
         self, kind: str, name: str, namespace: str | None = None, options: Json | None = None, *, api_version: str = ""
     ) -> bool:
-        """False if it was not there. `options` are DeleteOptions; dependents go too, as with kubectl."""
+        """False if it was gone already. `options` are DeleteOptions; dependents go too, as with kubectl."""
         if not name:
             raise ValueError(f"Deleting a {kind} without a name would delete them all.")
         path = self._kind(kind, api_version).path(namespace or "default", name)

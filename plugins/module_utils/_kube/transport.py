@@ -38,7 +38,11 @@ class Request(NamedTuple):
 
     @property
     def is_repeatable(self) -> bool:
-        return not self.is_write or "apply-patch" in self.content_type
+        """Whether twice is the same as once. With a resourceVersion, it would conflict with its own change."""
+        if not self.is_write or self.method == "DELETE":
+            return True
+        is_merged = self.content_type in ("application/apply-patch+yaml", "application/merge-patch+json")
+        return is_merged and "resourceVersion" not in (self.body.get("metadata") or {})
 
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
@@ -64,8 +68,9 @@ class Transport:
             self.warnings.append(warning)
 
     def call(self, request: Request) -> Any:
+        content = self.fetch(request)
         try:
-            return json.loads(self.fetch(request))
+            return json.loads(content)
         except ValueError:
             raise ClusterError(
                 f"{self.url} answered {request} with something other than JSON. Check {_CREDENTIALS}."

@@ -13,4 +13,5 @@
   run_once: true  # noqa: run-once[task]
 
 - name: Publish the link
-  ansible.builtin.import_tasks: link.yml
+  ansible.builtin.include_tasks: link.yml
+  run_once: true  # noqa: run-once[task]

@@ -30,7 +30,7 @@ OURS = {"app.kubernetes.io/managed-by": "dcos2k8s"}
 
 
 def connect(environment=None, **options):
-    return KubeClient(read_settings(options, environment).connection)
+    return KubeClient(read_settings({"retry_timeout": 10, **options}, environment).connection)
 
 
 def config_map(name, namespace="default", labels=None, **data):
@@ -41,7 +41,7 @@ def config_map(name, namespace="default", labels=None, **data):
 @pytest.fixture
 def kube(control_plane):
     control_plane.reset()
-    yield connect(kubeconfig=str(control_plane.kubeconfig), retry_timeout=10)
+    yield connect(kubeconfig=str(control_plane.kubeconfig))
     control_plane.reset()
 
 
@@ -144,6 +144,13 @@ def test_towers_credential_works_and_warns_when_it_does_not_verify(control_plane
         connect(environment).version()
 
 
+def test_a_certificate_for_another_address_is_refused(pass_on, tmp_path):
+    identity = make_identity(tmp_path, address="127.0.0.9")
+    with Server(pass_on, tls=identity.server_context()) as front, pytest.raises(ClusterError, match="not trusted"):
+        connect(kube_host=front.url, kube_api_key="x", kube_ca_cert=str(identity.certificate)).version()
+    assert not front.received
+
+
 def test_a_wrong_token_and_an_unreachable_server_fail_at_once(control_plane):
     with pytest.raises(ApiError, match="wrong or have expired"):
         connect(kubeconfig=str(control_plane.kubeconfig), kube_api_key="wrong").list("Node")
@@ -228,7 +235,14 @@ def test_what_is_retried(kube, pass_on):
         front.replies = [lose_answer, pass_on]
         with pytest.raises(WriteUncertain):
             client.create(config_map("lost"))
-    assert kube.get("ConfigMap", "lost")
+        front.replies = [lose_answer, pass_on]
+        patched = client.patch("ConfigMap", "lost", {"data": {"a": "1"}})
+        front.replies = [lose_answer, pass_on]
+        with pytest.raises(WriteUncertain):
+            client.patch("ConfigMap", "lost", {"metadata": patched["metadata"], "data": {"a": "2"}})
+        front.replies = [lose_answer, pass_on]
+        client.delete("ConfigMap", "throttled")
+    assert (kube.get("ConfigMap", "lost")["data"], kube.get("ConfigMap", "throttled")) == ({"a": "2"}, None)
 
 
 def test_a_list_that_has_expired_starts_again(kube, pass_on, monkeypatch):

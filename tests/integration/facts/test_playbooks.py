@@ -53,7 +53,7 @@ def test_snapshot_in_check_mode_and_then_for_real(lab, credentials, tmp_path):
 
     run = run_playbook("snapshot", tmp_path, **options).succeeded()
     assert "Saved 4 agents, 1 app" in run.output
-    assert "not verified" in run.output
+    assert "not verified" in " ".join(run.output.split())
     assert not any(secret in run.output for secret in (PASSWORD, lab.dcos.password, lab.control_plane.token))
     assert folder.stat().st_mode & 0o777 == 0o700
     assert read_cluster(read_snapshot(folder)).workloads["/web"].definition["env"] == {"DB_PASSWORD": PASSWORD}

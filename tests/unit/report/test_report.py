@@ -38,7 +38,7 @@ def test_a_complete_plan(small):
 def test_an_incomplete_plan_names_every_blocker_and_remedy(small, verdict, headline):
     blocked = [Blocker("app", f"/db-{n}", "local-volume", "It has data.", "Allow downtime.") for n in range(9)]
     blocked += [Blocker("agent", name, "task", "It runs Kafka.", f"Keep {name}.") for name in "ab"]
-    extra = {"verdict": verdict, "remedies": [{"kind": "node", "message": "Add a node of 8 CPUs.", "cost": 40}]}
+    extra = {"verdict": verdict, "remedies": [{"kind": "node", "message": "Add a node of 8 CPUs."}]}
     text = words(report_of(small, complete=False, steps=(), blocked=tuple(blocked), extra=extra))
     for expected in (headline, "/db-8 It has data.", "Keep a.", "Keep b.", "Add a node of 8 CPUs."):
         assert expected in text
