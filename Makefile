@@ -4,6 +4,7 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/dcos2k8s
 VENV ?= $(CURDIR)/.venv
 LAB ?= $(CURDIR)/.lab
 SNAPSHOT ?=
+VARS ?=
 
 # Ansible finds a checkout only through a path that ends in ansible_collections/dcos2k8s/migration.
 COLLECTIONS := $(CACHE)/checkouts/$(firstword $(shell echo "$(CURDIR)" | cksum))
@@ -17,10 +18,10 @@ BIN := $(VENV)/bin
 .PHONY: demo test test-faults test-hosts test-traffic bench lint docs lab-up lab-down setup setup-dev
 
 demo: setup
-	@"$(BIN)/python" -m lab demo $(if $(SNAPSHOT),--snapshot "$(SNAPSHOT)")
+	@"$(BIN)/python" -m lab demo $(if $(SNAPSHOT),--snapshot "$(SNAPSHOT)") $(if $(VARS),--vars "$(VARS)")
 
 lab-up: setup
-	@"$(BIN)/python" -m lab up --lab "$(LAB)" $(if $(SNAPSHOT),--snapshot "$(SNAPSHOT)")
+	@"$(BIN)/python" -m lab up --lab "$(LAB)" $(if $(SNAPSHOT),--snapshot "$(SNAPSHOT)") $(if $(VARS),--vars "$(VARS)")
 
 lab-down: setup
 	@"$(BIN)/python" -m lab down --lab "$(LAB)"

@@ -49,7 +49,8 @@ def take_survey(snapshot: Snapshot, settings: Settings) -> Survey:
     records = Records.from_config_maps(page for page in pages if page["metadata"].get("namespace") == namespace)
     cluster = without_our_cordons(everything, snapshot, records.machines.values())
     workloads = {workload.id: workload for workload in _workloads_left(everything, records)}
-    cluster = replace(cluster, agents=_agents_left(cluster, records), workloads=workloads)
+    busy = {task.host for workload in everything.workloads.values() for task in workload.tasks}
+    cluster = replace(cluster, agents=_agents_left(cluster, busy, records), workloads=workloads)
     translations = translate_cluster(cluster, settings)
     workloads = {name: _as_translated(workload, translations[name]) for name, workload in workloads.items()}
     return Survey(snapshot, records, everything, replace(cluster, workloads=workloads), translations)
@@ -126,14 +127,13 @@ def _workloads_left(everything: Cluster, records: Records) -> Iterator[Workload]
             yield replace(workload, blocker=blocker)
 
 
-def _agents_left(cluster: Cluster, records: Records) -> dict[str, Agent]:
+def _agents_left(cluster: Cluster, busy: set[str], records: Records) -> dict[str, Agent]:
     """Mesos lists a stopped agent for minutes after, and a machine between the two clusters is in neither."""
     agents = {
-        name: agent for name, agent in cluster.agents.items() if agent.connected or node_name(name) not in cluster.nodes
+        name: each for name, each in cluster.agents.items() if name in busy or node_name(name) not in cluster.nodes
     }
     for name, record in records.machines.items():
-        still_running = name in agents and agents[name].connected
-        if record.state in ("retiring", "joined") and not still_running:
+        if record.state != "cordoned" and name not in busy:
             agents.pop(name, None)
             if record.state == "retiring" and node_name(name) not in cluster.nodes:
                 agents[name] = replace(record.agent, cordoned=True)

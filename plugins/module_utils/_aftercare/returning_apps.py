@@ -53,15 +53,18 @@ class ReturningApps:
     def finish(self, records: Sequence[WorkloadRecord]) -> None:
         """Safe to repeat from any point."""
         apps = [record for record in records if record.kind != "job"]
-        for record in apps:
-            if record.stop_first:
-                self._session.say(f"  {record.id} stops before it starts again, as allowed")
-                self.stop_pods(record)
-            self._start(record)
-        failures = [failure for record in apps if (failure := self._await_tasks(record))]
+        troubles = {}
+        for action in (self._start, self._await_tasks):
+            for record in apps:
+                try:
+                    if record.id not in troubles:
+                        action(record)
+                except Stopped as error:
+                    troubles[record.id] = str(error)
+        failures = [self._give_up(record, troubles[record.id]) for record in apps if record.id in troubles]
         self._session.pause(self._session.settings.run.settle_time if apps else 0)
         for record in records:
-            if self._session.ledger.records.workloads[record.id].state == "returning":
+            if record.id not in troubles:
                 self._remove(record)
         if failures:
             raise Stopped("\n".join([*failures, "Remove the cause, and run this playbook again."]))
@@ -115,12 +118,15 @@ class ReturningApps:
     def _start(self, record: WorkloadRecord) -> None:
         def write(app: LiveApp) -> None:
             if not is_forwarder(app.definition):
-                self._marathon.scale(app, record.arriving, force=True)
+                self._marathon.scale(app, record.arriving)
             elif original := original_of(self._session, record.id):
                 self._marathon.redefine(app, {**original, "instances": record.arriving})
             else:
                 raise Stopped(f"The saved definition of {record.id} is gone from the target. Deploy it to Marathon.")
 
+        if record.stop_first:
+            self._session.say(f"  {record.id} stops before it starts again, as allowed")
+            self.stop_pods(record)
         self._marathon.change(
             record.id,
             record.kind,
@@ -129,23 +135,15 @@ class ReturningApps:
             write=write,
         )
 
-    def _await_tasks(self, record: WorkloadRecord) -> str:
-        try:
-            self._marathon.wait(record.id, record.kind, lambda app: app.steady, "turn healthy on DC/OS")
-            if not self._marathon.look(record.id, record.kind):
-                raise Stopped(f"{record.id} is no longer in Marathon.")
-        except Stopped as error:
-            self._give_up(record)
-            return f"{error} It stays on Kubernetes."
-        return ""
+    def _await_tasks(self, record: WorkloadRecord) -> None:
+        self._marathon.wait(record.id, record.kind, lambda app: app.steady, "turn healthy on DC/OS")
+        if not self._marathon.look(record.id, record.kind):
+            raise Stopped(f"{record.id} is no longer in Marathon.")
 
-    def _give_up(self, record: WorkloadRecord) -> None:
+    def _give_up(self, record: WorkloadRecord, trouble: str) -> str:
         """Scaling to 0 is safe whatever is still waiting. Anything else is left for the next run to finish."""
         if record.stand_in or record.staying or record.host or not record.arriving or not record.copies:
-            raise Stopped(
-                f"{record.id} did not turn healthy on DC/OS: {self._marathon.why_unsteady(record.id, record.kind)}. "
-                "Its objects on Kubernetes are kept. Remove the cause, and run this playbook again."
-            )
+            return f"{trouble} It is still on its way back, and its objects on Kubernetes are kept."
         self._marathon.change(
             record.id,
             record.kind,
@@ -156,6 +154,7 @@ class ReturningApps:
         )
         launch.scale(self._session, record, record.arriving)
         self._session.ledger.put(replace(record, state="moved", arriving=0, stop_first=False))
+        return f"{trouble} It stays on Kubernetes."
 
     def _remove(self, record: WorkloadRecord) -> None:
         if record.kind == "job":

@@ -50,7 +50,8 @@ def approval_digest(definition: Json) -> str:
 
 def _untagged(value: Any, in_image: bool = False) -> Any:
     if isinstance(value, dict):
-        return {key: _untagged(item, key == "image" or (in_image and key == "id")) for key, item in value.items()}
+        kept = ((key, item) for key, item in value.items() if key != "servicePort")  # Marathon may assign it anew
+        return {key: _untagged(item, key == "image" or (in_image and key == "id")) for key, item in kept}
     if isinstance(value, list):
         return [_untagged(item) for item in value]
     if in_image and isinstance(value, str):

@@ -2,6 +2,7 @@
 - name: Check the hosts
   ansible.builtin.import_role:
     name: dcos2k8s.migration.preflight
+    rolespec_validate: false
   vars:
     dcos2k8s_preflight_hosts: "{{ __migrate_start.hosts }}"
 

@@ -1,0 +1,69 @@
+"""The roles that follow a migration, with their modules called in this process as `Migration` calls migrate's."""
+
+import itertools
+from importlib import import_module
+
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._execution.session import Session
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._model.definitions import without_state
+from ansible_collections.dcos2k8s.migration.plugins.plugin_utils._action import Call
+from support.faults.migration import Migration
+from support.faults.wire import Write
+
+
+class Operator(Migration):
+    role = "migrate"
+    result = None
+
+    def play(self, role, **options):
+        self.role = role
+        try:
+            return self.run(**options)
+        finally:
+            self.role = "migrate"
+
+    def does(self, role, **options):
+        assert self.play(role, **options).how == "finished", self.story
+        return self.result
+
+    def is_refused(self, role, *words, **options):
+        ending = self.play(role, **options)
+        assert ending.how == "stopped", self.story
+        assert [word for word in words if word not in ending.message] == [], self.story
+
+    def dcos_side(self):
+        """All that a rollback has to restore."""
+        dcos = self.lab.dcos
+        return {
+            "apps": {name: (without_state(a.definition), a.wanted, a.healthy) for name, a in dcos.apps().items()},
+            "agents": {name: (agent.state, agent.cordoned) for name, agent in dcos.agents().items()},
+            "jobs": {name: job.schedules for name, job in dcos.jobs().items()},
+        }
+
+    def kubernetes_side(self):
+        kinds = ("Node", "Pod", "Deployment", "StatefulSet", "DaemonSet", "CronJob", "ReplicaSet", "Secret")
+        found = [f"{kind} {each['metadata']['name']}" for kind in kinds for each in self.lab.kube.list(kind)]
+        return found + [each["metadata"]["name"] for each in self.lab.kube.list("ConfigMap", labels="dcos2k8s/part")]
+
+    def _play(self):
+        if self.role == "migrate":
+            super()._play()
+        elif self.role == "rollback":
+            self._call("begin_rollback")
+            work = self._call("roll_back")
+            while work["hosts"]:
+                for step, node in itertools.product(("unjoin", "restore"), work["nodes"].values()):
+                    act = getattr(self.lab.hosts, step)
+                    self.wire.carry(Write(step, node["name"], None), lambda act=act, node=node: act(node))
+                work = self._call("roll_back", restored=work["agents"])
+        elif self.role == "finalize":
+            self._call("end_finalize", purged=self._call("begin_finalize")["agents"])
+        else:
+            self.result = self._call(self.role)
+
+    def _call(self, name, **arguments):
+        action = import_module(f"ansible_collections.dcos2k8s.migration.plugins.action.{name}").ActionModule
+        hosts = list(self.lab.dcos.agents())
+        inventory = {"groups": {"all": hosts}, "ansible_play_hosts_all": hosts}
+        call = Call(self._settings, arguments, inventory, check_mode=False, diff=False, mid_run=action.MID_RUN)
+        vars(call)["session"] = Session(self._settings, self._holder, self.said.append, patient=action.MID_RUN)
+        return action.perform(None, call)
