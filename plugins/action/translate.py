@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils._errors import InputError
+from ..module_utils._files import building_in_bulk
 from ..module_utils._translation.api import renderer_for, translate_definitions
 from ..module_utils._translation.definitions import Definitions
 from ..module_utils._translation.output import apply_changes, plan_output
@@ -12,6 +13,7 @@ from ..plugin_utils._action import Call, ControllerAction
 
 
 class ActionModule(ControllerAction):
+    @building_in_bulk()
     def perform(self, call: Call) -> dict[str, Any]:
         settings = call.settings
         if not settings.translation.definitions:

@@ -88,7 +88,7 @@ def _unpack(artifact: Artifact, name: str, target: str) -> list[str]:
         return [f"tar -xof {target}"]
     if name.endswith(".zip"):
         return [f"unzip -oq {target}"]
-    return [f"gunzip -f {target}"] if name.endswith(".gz") else []
+    return [f"gunzip -kf {target}"] if name.endswith(".gz") else []
 
 
 def _address(draft: Draft, artifact: Artifact, env: list[Json]) -> str:

@@ -91,8 +91,10 @@ def _api_sign(spec: Spec) -> str:
                 for name, variable in container.env.items()
                 if variable.value and _API_VARIABLE.search(name)
             ),
-            *([container.image_field] if _API_IMAGE.search(container.image.lower()) else []),
         ]
+        # With a command of its own, what the image would have run says nothing.
+        if not container.shell and _API_IMAGE.search(container.image.lower()):
+            signs.append(container.image_field)
         if signs:
             return signs[0]
     return ""

@@ -11,6 +11,10 @@ _DNS_LABEL = re.compile(r"[a-z]([a-z0-9-]*[a-z0-9])?")
 _TAKEN = frozenset({"kubernetes", "kube-dns"})  # Services that every cluster has
 
 
+def is_dcos_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[a-z0-9./-]+", text))
+
+
 def digest(text: str, length: int = 6) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
 

@@ -49,6 +49,8 @@ def translate(
     fields = Fields(definition, "", notes)
     spec = _READERS[kind](fields, fields.as_text(workload_id, "id"))
     fields.report_unknown()
+    if not names.is_dcos_id(workload_id):
+        notes.warn("id", "DC/OS allows only lower-case letters, digits, hyphens and dots here. Check the id.")
     if _is_too_large(spec):
         message = (
             f"It has over {_MOST_CHARACTERS:,} characters of text or {_MOST_PARTS:,} variables, ports and the like."

@@ -206,6 +206,7 @@ def test_the_entrypoint_parameter_goes_before_the_args():
         ({"env": {"API": "http://marathon.mesos:8080"}}, "dcos-api", "operator"),
         ({"cmd": "curl 10.0.0.1:8080/v2/apps"}, "dcos-api", "operator"),
         ({"env": {"MESOS_MASTER": "10.0.0.1:5050"}}, "dcos-api", "operator"),
+        ({"docker": {"image": "mesosphere/mesos-dns:v0.6"}}, "dcos-api", "DNS"),
         ({"docker": {"image": "mesosphere/marathon-lb:v1.14"}}, "marathon-lb", "Ingress controller"),
     ],
 )
@@ -222,6 +223,7 @@ def test_clients_of_dcos_are_blocked(fields, reason, successor):
     [
         {"labels": {"DCOS_PACKAGE_NAME": "nginx", "DCOS_PACKAGE_IS_FRAMEWORK": "false"}},
         {"env": {"ZK": "master.mesos:2181/kafka", "SHOP": "http://shop.marathon.mesos:8080/api/v2/apps"}},
+        {"docker": {"image": "mesosphere/marathon"}, "cmd": "sleep 9"},
         {"id": "/marathon-lb-test", "cmd": "cd $MESOS_SANDBOX"},
     ],
 )

@@ -29,6 +29,11 @@ def test_a_misspelt_key_gets_a_suggestion():
     assert "'forcePullImage'" in translated(docker_app({"forcePulImage": True})).notes("container.docker.forcePulImage")
 
 
+def test_an_id_that_dcos_would_refuse_gets_a_warning():
+    assert translated(docker_app(id="/Web ")).notes("id", "warning")
+    assert not translated(docker_app(id="/shop/web-1.0")).notes("id")
+
+
 def test_empty_values_count_as_absent():
     empty = {"cmd": "", "args": [], "env": None, "constraints": [], "user": None, "uris": [], "executor": ""}
     assert translated(docker_app(**empty)).text == translated(docker_app()).text

@@ -157,7 +157,7 @@ def test_the_fetchers_script_fills_the_sandbox_as_mesos_did(file_server, tmp_pat
     env = {"PATH": os.environ["PATH"], **result.env_of(fetcher)}
     subprocess.run([expand(word, env) for word in fetcher["command"]], cwd=sandbox, env=env, check=True)
     found = {str(path.relative_to(sandbox)) for path in sandbox.rglob("*") if path.is_file()}
-    assert found == {"unpacked.tar.gz", "inside", "lib/-kept.tgz", "run.tar.gz", "one", odd}
+    assert found == {"unpacked.tar.gz", "inside", "lib/-kept.tgz", "run.tar.gz", "one.gz", "one", odd}
     assert os.access(sandbox / "run.tar.gz", os.X_OK)
     assert "swordfish" not in result.text
     assert result.translation.pod_resources == Resources(1000, 128)
