@@ -25,8 +25,12 @@ def render_report(
     translations: Mapping[str, Translation],
     timeline: Sequence[Json],
     actual: Sequence[Json] | None = None,
+    finished: bool = False,
 ) -> str:
-    """`actual` lists the steps that a run took; the other arguments are then from when its plan was first made."""
+    """`actual` lists the steps that a run took; the other arguments are then from when its plan was first made.
+
+    `finished` says that no step is left, even if fewer machines or apps moved than were planned.
+    """
     try:
         import jinja2
     except ImportError:
@@ -47,7 +51,7 @@ def render_report(
         blocked=blocker_groups(plan),
         remedies=plan.extra.get("remedies") or (),
         tightest=tightest,
-        run=compare_run(plan, actual) if actual else None,
+        run=compare_run(plan, actual, finished) if actual else None,
         capacity=capacity_charts(timeline, tightest),
         machines=machine_chart(timeline),
         lanes=machine_lanes(cluster, plan),

@@ -16,7 +16,7 @@ class Summary(NamedTuple):
     converted: int
     workloads: int
     moved: int
-    down: list[str]  # workloads that stop before they start
+    down: int  # workloads that stop before they start
     gates: int
 
 
@@ -55,8 +55,8 @@ def summarise(cluster: Cluster, plan: Plan) -> Summary:
         agents=len(cluster.agents),
         converted=len({node for step in plan.steps for node in step.nodes}),
         workloads=len(cluster.workloads),
-        moved=len({app for step in plan.steps for app in step.apps}),
-        down=sorted({app for step in plan.steps for app in step.stop_first}),
+        moved=len({app for step in plan.steps for app in step.apps} & cluster.workloads.keys()),
+        down=len({app for step in plan.steps for app in step.stop_first}),
         gates=sum("gate" in step.extra for step in plan.steps),
     )
 
@@ -80,7 +80,7 @@ def compare_strategies(plan: Plan) -> list[Strategy]:
     return compared
 
 
-def compare_run(plan: Plan, actual: Sequence[Json]) -> Run:
+def compare_run(plan: Plan, actual: Sequence[Json], finished: bool) -> Run:
     machines = ("Machines converted", sum(len(step.nodes) for step in plan.steps), sum(row["nodes"] for row in actual))
     moves = ("Workloads moved", sum(len(step.apps) for step in plan.steps), sum(row["apps"] for row in actual))
     return Run(
@@ -93,5 +93,5 @@ def compare_run(plan: Plan, actual: Sequence[Json]) -> Run:
         ],
         seconds=sum(row["seconds"] for row in actual),
         replanned=sum(not row["planned"] for row in actual),
-        finished=all(done >= planned for _what, planned, done in (machines, moves)),
+        finished=finished or all(done >= planned for _what, planned, done in (machines, moves)),
     )

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import ssl
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -47,7 +46,7 @@ def kube(control_plane):
 
 @pytest.fixture
 def pass_on(control_plane):
-    pool = urllib3.PoolManager(ssl_context=ssl.create_default_context(cafile=control_plane.ca_file))
+    pool = urllib3.PoolManager(ca_certs=str(control_plane.ca_file))
 
     def answer(request):
         headers = {"Authorization": f"Bearer {control_plane.token}", "Content-Type": request.headers["Content-Type"]}

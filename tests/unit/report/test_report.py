@@ -4,6 +4,7 @@ import re
 import pytest
 
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._model.cluster import Blocker
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._model.plan import Step
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._report.charts import capacity_charts
 from support.reports import report_of
 from support.snapshots import agent, app, job, write_snapshot
@@ -36,13 +37,21 @@ def test_a_complete_plan(small):
     [("blocked", "is blocked"), ("impossible", "cannot finish"), ("not-found", "No way to finish")],
 )
 def test_an_incomplete_plan_names_every_blocker_and_remedy(small, verdict, headline):
-    blocked = [Blocker("app", f"/db-{n}", "local-volume", "It has data.", "Allow downtime.") for n in range(9)]
+    blocked = [Blocker("app", f"/db-{n}", "local-volume", "It has data.", "Set `allow<b>`.") for n in range(9)]
     blocked += [Blocker("agent", name, "task", "It runs Kafka.", f"Keep {name}.") for name in "ab"]
     extra = {"verdict": verdict, "remedies": [{"kind": "node", "message": "Add a node of 8 CPUs."}]}
     text = words(report_of(small, complete=False, steps=(), blocked=tuple(blocked), extra=extra))
     for expected in (headline, "/db-8 It has data.", "Keep a.", "Keep b.", "Add a node of 8 CPUs."):
         assert expected in text
-    assert text.count("Allow downtime.") == 1
+    assert text.count("Set allow<b> .") == 1
+
+
+def test_gates_and_downtime_are_pointed_out(small):
+    gate = {"gate": {"message": "Move outside traffic off b."}}
+    steps = (Step("nodePlan", nodes=("b",), stop_first=("/web",), extra=gate),)
+    text = words(report_of(small, steps=steps))
+    for expected in ("With downtime 1", "stops at 1 gate", "Move outside traffic off b.", "downtime: /web"):
+        assert expected in text
 
 
 def test_an_empty_cluster(tmp_path):
@@ -52,7 +61,7 @@ def test_an_empty_cluster(tmp_path):
 def test_greedy_stands_beside_the_plan(small):
     greedy = {"complete": False, "cost": 1234, "steps": 7, "restarts": 99, "agents_left": 1, "apps_left": 2}
     text = words(report_of(small, strategy="astar", extra={"greedy": greedy}))
-    assert "Greedy does not finish 1 agent and 2 workloads left 7 99 1,234" in text
+    assert "Greedy does not finish 1 agent and 2 workloads left 7 99 stuck at 1,234" in text
 
 
 def test_planned_against_actual(small):
