@@ -102,7 +102,7 @@ class Launcher:
                 service.declined = []
 
     def _place(self, service: Service, instance: Instance) -> bool:
-        if instance.home and instance.home[0].state == "gone":
+        if (home := instance.home) and (home[0].state == "gone" or home[1] not in home[0].pools):
             instance.home = None
         matcher = Matcher(self._master, service, instance, self.default_role)
         declined = []

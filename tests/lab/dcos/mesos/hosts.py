@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
+
 from ..errors import HostError
-from ..resources import Amounts, merged
 from .maintenance import machine_of
 from .master import Master
-from .model import UNREACHABLE, Agent, Pool
+from .model import UNREACHABLE, Agent
 
 
 class Hosts:
@@ -45,7 +46,7 @@ class Hosts:
             if machine_of(agent) in self._master.maintenance.down:
                 raise HostError(f"Mesos refuses {host}: its machine is DOWN until POST /master/machine/up.")
             if new_id:
-                agent = self._register_anew(agent)
+                self._register_anew(agent)
             elif agent.state in ("removed", "gone"):
                 raise HostError(f"Mesos refuses the old id of {host}: start it with a new id.")
             else:
@@ -86,19 +87,14 @@ class Hosts:
             elif task.state == UNREACHABLE:
                 self._master.set_reachable(task, True)
 
-    def _register_anew(self, old: Agent) -> Agent:
-        """Cordons, dynamic reservations and volumes belong to the old id, and do not come along."""
-        if old.state != "gone":
-            self.remove(old, "removed", "TASK_LOST")
-        pools = [Pool("*", Amounts())]
-        for pool in old.pools:
-            if pool.role == "*" or pool.principal is not None:
-                pools[0].size = pools[0].size.plus(pool.size)
-                pools[0].ports = merged(pools[0].ports + pool.ports)
-            else:
-                pools.append(Pool(pool.role, pool.size, pool.ports))
-        agent_id = f"{self._world.new_id()}-S{len(self._master.agents)}"
-        now = self._world.clock.now()
-        agent = Agent(agent_id, old.hostname, old.ip, pools, old.attributes, old.domain, old.port, now)
+    def _register_anew(self, agent: Agent) -> None:
+        """A cordon belongs to the old id. Reservations and volumes are on the machine's disk, and come along."""
+        if agent.state == "gone":  # their frameworks have given them up
+            for reservation in [pool for pool in agent.pools if pool.principal is not None]:
+                agent.unreserve(reservation)
+        else:
+            self.remove(agent, "removed", "TASK_LOST")
+        self._master.agents[agent.id] = copy.copy(agent)
+        agent.id = f"{self._world.new_id()}-S{len(self._master.agents)}"
+        agent.state, agent.powered, agent.registered_at = "up", True, self._world.clock.now()
         self._master.add_agent(agent)
-        return agent

@@ -30,6 +30,18 @@ def test_a_cordon_belongs_to_the_agents_id(cluster):
     assert dcos.slave("a")["active"]
 
 
+@pytest.mark.parametrize(("marked_gone", "kept"), [(False, True), (True, False)])
+def test_a_volume_survives_a_new_id_unless_its_agent_was_marked_gone(cluster, marked_gone, kept):
+    volumes = [{"containerPath": "data", "persistent": {"size": 100}}]
+    dcos = cluster("a", [app("/db", on="a", container={"type": "MESOS", "volumes": volumes})])
+    before = dcos.get("/tasks")["tasks"][0]["localVolumes"]
+    dcos.scale("/db", 0)
+    dcos.operator("MARK_AGENT_GONE", "a") if marked_gone else dcos.hosts.shut_down("a")
+    dcos.hosts.start("a", new_id=True)
+    dcos.scale("/db", 1)
+    assert (dcos.get("/tasks")["tasks"][0]["localVolumes"] == before) == kept
+
+
 def test_a_drain_kills_before_any_replacement_exists(cluster):
     dcos = cluster(apps=[WEB])
     assert dcos.operator("DRAIN_AGENT", "a", max_grace_period="10mins").status == 400
