@@ -5,6 +5,7 @@ VENV ?= $(CURDIR)/.venv
 LAB ?= $(CURDIR)/.lab
 SNAPSHOT ?=
 VARS ?=
+ANSIBLE ?= ansible-core
 
 # Ansible finds a checkout only through a path that ends in ansible_collections/dcos2k8s/migration.
 COLLECTIONS := $(CACHE)/checkouts/$(firstword $(shell echo "$(CURDIR)" | cksum))
@@ -49,6 +50,7 @@ lint: setup-dev
 	"$(BIN)/ruff" format --check .
 	cd "$(COLLECTIONS)" && "$(BIN)/mypy" --config-file "$(CURDIR)/pyproject.toml" -p ansible_collections.dcos2k8s.migration.plugins
 	"$(BIN)/ansible-lint" --profile production --offline
+	"$(BIN)/python" -m collection_checks
 
 setup: $(VENV)/.installed-requirements
 	@mkdir -p "$(COLLECTIONS)/ansible_collections/dcos2k8s"
@@ -58,5 +60,5 @@ setup-dev: setup $(VENV)/.installed-requirements-dev
 
 $(VENV)/.installed-%: tests/%.txt requirements.txt
 	test -x "$(BIN)/pip" || $(PYTHON) -m venv "$(VENV)"
-	"$(BIN)/pip" install --quiet --disable-pip-version-check -r $<
+	"$(BIN)/pip" install --quiet --disable-pip-version-check -r $< "$(ANSIBLE)"
 	@touch "$@"

@@ -69,7 +69,7 @@ options:
     type: dict
   host_timeout:
     description:
-    - Seconds for C(kubeadm join), or for a restored agent to register.
+    - Seconds for C(kubeadm join), or for Mesos to take an agent's old id back.
     - Else the variable C(dcos2k8s_host_timeout).
     type: float
     default: 240

@@ -52,7 +52,7 @@ def take_survey(snapshot: Snapshot, settings: Settings) -> Survey:
     busy = {task.host for workload in everything.workloads.values() for task in workload.tasks}
     cluster = replace(cluster, agents=_agents_left(cluster, busy, records), workloads=workloads)
     translations = translate_cluster(cluster, settings)
-    workloads = {name: _as_translated(workload, translations[name]) for name, workload in workloads.items()}
+    workloads = {name: _as_translated(workload, translations[name], settings) for name, workload in workloads.items()}
     return Survey(snapshot, records, everything, replace(cluster, workloads=workloads), translations)
 
 
@@ -140,13 +140,15 @@ def _agents_left(cluster: Cluster, busy: set[str], records: Records) -> dict[str
     return agents
 
 
-def _as_translated(workload: Workload, translation: Translation) -> Workload:
+def _as_translated(workload: Workload, translation: Translation, settings: Settings) -> Workload:
     if translation.blocker:
         return replace(workload, blocker=workload.blocker or translation.blocker)
+    # Without consent to downtime, the planner's own blocker says more.
+    planner_says = workload.local_data and not settings.app(workload.id).allow_downtime
     return replace(
         workload,
         namespace=translation.namespace,
         pod_resources=translation.pod_resources,
         pod_host_ports=translation.pod_host_ports,
-        blocker=workload.blocker or (None if workload.local_data else translation.unmoved_data),
+        blocker=workload.blocker or (None if planner_says else translation.unmoved_data),
     )

@@ -20,18 +20,16 @@ from .._model.records import WorkloadRecord
 from .._wording import some
 from .mirror import owner_of
 
-# Their pods are the cluster's own or the bridge's, and are made to be evicted.
-_EVICTABLE_NAMESPACES = ("kube-system", "dcos2k8s-bridge")
-
 
 def is_passing(pod: Json) -> bool:
     """It goes with its node, or ends by itself."""
-    owners = {owner["kind"] for owner in pod["metadata"].get("ownerReferences") or ()}
-    return bool(owners & {"DaemonSet", "Node", "Job"})
+    return bool(_owner_kinds(pod) & {"DaemonSet", "Node", "Job"})
 
 
-def is_evictable(pod: Json) -> bool:
-    return pod["metadata"]["namespace"] in _EVICTABLE_NAMESPACES and bool(pod["metadata"].get("ownerReferences"))
+def is_evictable(session: Session, pod: Json) -> bool:
+    """The cluster's own pods and the bridge's are made for that."""
+    namespaces = ("kube-system", session.settings.traffic.bridge_namespace)
+    return pod["metadata"]["namespace"] in namespaces and bool(_owner_kinds(pod))
 
 
 def empty_nodes(session: Session, step: Step) -> None:
@@ -69,7 +67,7 @@ def await_empty(session: Session, hosts: Collection[str]) -> None:
     for waited in session.polls(max(limits.job_timeout, limits.ready_timeout)):
         left = [pod for host in hosts for pod in pods_left(session, host)]
         for pod in left:
-            if is_evictable(pod) and not is_leaving(pod) and not is_passing(pod):
+            if is_evictable(session, pod) and not is_leaving(pod) and not is_passing(pod):
                 _evict(session, pod)
         if not left:
             return

@@ -180,7 +180,7 @@ def _obstacles(session: Session, survey: Survey, goal: Goal) -> Iterator[Blocker
     nodes = set(map(node_name, goal.machines))
     for pod in items(survey.snapshot, "pods"):
         movable = owner_of(pod) in records.workloads or returning_nodes.is_passing(pod)
-        if pod["spec"].get("nodeName") in nodes and not movable and not returning_nodes.is_evictable(pod):
+        if pod["spec"].get("nodeName") in nodes and not movable and not returning_nodes.is_evictable(session, pod):
             message = f"It runs {pod['metadata']['namespace']}/{pod['metadata']['name']}, which is no migrated app."
             yield Blocker("node", pod["spec"]["nodeName"], "foreign-pod", message, "Move that pod first.")
     chosen = [records.workloads[name] for name in sorted(goal.apps) if records.workloads[name].state != "returning"]

@@ -1,4 +1,8 @@
+import re
+from pathlib import Path
+
 import pytest
+import yaml
 
 from support.faults.clusters import CLUSTERS
 
@@ -74,3 +78,43 @@ def test_an_app_that_does_not_start_on_dcos_stays_on_kubernetes(operator):
     run.is_refused("rollback", "/api", "stays on Kubernetes", rollback_apps=["/api"], ready_timeout=1.5)
     assert owners(run)["/api"] == "kubernetes"
     assert run.lab.dcos.app("/api").wanted == 0
+
+
+def test_the_documented_account_can_do_it_all(operator):
+    run = operator()
+    kube, plane = run.lab.kube, run.lab.control_plane
+    plane.ensure_namespace("dcos2k8s")
+    for thing in yaml.safe_load_all((Path(__file__).parents[3] / "docs" / "rbac.yml").read_text()):
+        if thing["kind"] != "Namespace":
+            path = "/api/v1/namespaces/dcos2k8s" if thing["apiVersion"] == "v1" else f"/apis/{thing['apiVersion']}"
+            kube.request("POST", f"{path}/{thing['kind'].lower()}s", thing)
+    token = kube.request("POST", "/api/v1/namespaces/dcos2k8s/serviceaccounts/migration/token", {})["status"]["token"]
+    account = {"kubeconfig": "", "kube_host": plane.url, "kube_api_key": token, "kube_ca_cert": str(plane.ca_file)}
+
+    run.finishes(**account)
+    run.does("migration_status", **account)
+    run.does("rollback", rollback_all=True, **account)
+
+    assert run.kubernetes_side() == []
+    assert not [write for write in plane.writes() if write.user == "operator"]
+
+
+def test_a_rollback_that_is_killed_after_each_new_kind_of_write_still_ends_as_it_should(operator):
+    run = operator("three agents")
+    before = run.dcos_side()
+    run.finishes()
+    seen = set()
+
+    def is_new(write):
+        kind = re.sub(r"[ :/]\w(\b|$)|web|api|-[0-9a-f-]+", "", write.label)
+        return kind not in seen and not seen.add(kind)
+
+    for _kill in range(40):
+        run.wire.disarm()
+        run.wire.trap("after", is_new, run.wire.kill)
+        if (ending := run.play("rollback", rollback_all=True)).how != "killed":
+            break
+    assert ending.how == "finished", run.story
+    assert len(seen) > 10
+    assert run.dcos_side() == before, run.story
+    assert run.kubernetes_side() == []

@@ -1,0 +1,34 @@
+"""The checks that need a real ansible_collections/dcos2k8s/migration folder, which a symbolic link will not do for."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
+# The others download their own requirements from Ansible's CI servers.
+OFFLINE_SANITY = (
+    *("action-plugin-docs", "compile", "empty-init", "ignores", "line-endings", "no-assert", "no-get-exception"),
+    *("no-illegal-filenames", "no-smart-quotes", "replace-urlopen", "shebang", "symlinks", "use-argspec-type-path"),
+    "use-compat-six",
+)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "ansible_collections", "dcos2k8s", "migration")
+        shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "dcos2k8s-output", "*.tar.gz"))
+        python = f"{sys.version_info.major}.{sys.version_info.minor}"
+        commands = (
+            [BIN / "ansible-test", "sanity", "--local", "--python", python, *(f"--test={t}" for t in OFFLINE_SANITY)],
+            [BIN / "antsibull-docs", "lint-collection-docs", "--plugin-docs", "--skip-rstcheck", "."],
+        )
+        environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": folder, "PYTHONPATH": ""}
+        return max(subprocess.run(each, cwd=copy, env=environment, check=False).returncode for each in commands)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
