@@ -122,7 +122,8 @@ def scrub(text: str, secrets: Iterable[str]) -> str:
 def secrets_in(body: Any, name: str = "") -> Iterator[str]:
     """The values in a request's body that must not come back in a message."""
     if isinstance(body, str):
-        if looks_secret(name, body):
+        # In a manifest, `key` names a label or a Secret's entry. Masking every "1" in a message would hide nothing.
+        if name != "key" and len(body) > 2 and looks_secret(name, body):
             yield body
             yield from (body[start:end] for start, end in secret_spans(body))
     elif isinstance(body, list):

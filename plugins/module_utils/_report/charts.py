@@ -76,7 +76,7 @@ def machine_chart(timeline: Sequence[Json]) -> Chart:
     tips = [
         f"{_moment(step)}: {agents:,} on DC/OS, {nodes:,} on Kubernetes" for step, (agents, nodes) in enumerate(counts)
     ]
-    return Chart("Machines on each side", "machines", layers, tips, rows, _step_ticks(len(counts)))
+    return Chart("Machines on each side", "count", layers, tips, rows, _step_ticks(len(counts)))
 
 
 def machine_lanes(cluster: Cluster, plan: Plan) -> list[Lane]:
