@@ -162,9 +162,5 @@ class Bound:
 def _restarts_for_first_app(state: State, agents: list[int]) -> int:
     """Before any app can move, enough agents for one of them have to be emptied by restarts alone."""
     counts = sorted(len(state.residents(m)) for m in agents)
-    widths = [
-        math.ceil(len(state.dcos.hosts[a]) / max(1, state.kubernetes.needs[a].per_host))
-        for a in state.pending_apps()
-        if state.dcos.hosts[a]
-    ]
+    widths = [state.width(a) for a in state.pending_apps() if state.dcos.hosts[a]]
     return sum(counts[: 1 if state.problem.settings.split_apps else min(widths)])

@@ -6,7 +6,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from .._model.cluster import UNRESERVED, Agent, Blocker, Cluster, Node, Resources, Workload
+from .._model.cluster import PUBLIC_ROLE, UNRESERVED, Agent, Blocker, Cluster, Node, Resources, Workload
 from .._model.labels import node_labels, node_name, node_taints
 from .._settings.settings import Settings
 from .eligibility import Eligibility, runs_daemon_set, takes_pods
@@ -178,7 +178,7 @@ class _Builder:
                 for m, allowed in enumerate(self._eligibility.need(workload, KUBERNETES).allowed):
                     if allowed and workload.id not in nodes[m].copies:
                         nodes[m] = with_pod(nodes[m], workload.pod_resources, workload.pod_host_ports)
-        roles = {role for workload in self._workloads for role in workload.accepted_roles}
+        roles = {UNRESERVED, PUBLIC_ROLE}.union(*(workload.accepted_roles for workload in self._workloads))
         return tuple(
             Machine(
                 name=name,

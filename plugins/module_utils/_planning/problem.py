@@ -42,6 +42,14 @@ class Need:
     def size(self) -> Resources:
         return Resources(self.cpu, self.mem, self.disk, self.gpus)
 
+    @property
+    def plain(self) -> bool:
+        return not (self.disk or self.gpus or self.ports or self.spread)
+
+    def covers(self, other: Need) -> bool:
+        """Where a plain `other` finds no room, neither does this."""
+        return self.cpu >= other.cpu and self.mem >= other.mem and self.allowed is other.allowed
+
 
 @dataclass(frozen=True, slots=True)
 class App:

@@ -22,7 +22,7 @@ from .totals import Dimension, Totals, Waste
 
 NEVER = UNLIMITED  # the slot of what stays on DC/OS
 _RESTART_WEIGHT = {"overlap": 1, "stop-first": 8, "never": 12}
-_MOST_ROUNDS = 60
+MOST_ROUNDS = 60
 _HOT, _COLD = 0.5, 0.05  # temperatures, in restarts
 _SOFTEST, _STIFFENING, _PRICE_STEP = 0.04, 100, 0.5
 _HIGHEST_PRICE = 8.0  # in restarts for an average task's room
@@ -75,13 +75,14 @@ class Scheduler:
         self._state, self._budget, self._held = state, budget, held or {}
         self._bulk_cost, waste = tactics.bulk_cost, Waste(tactics.dcos_waste, tactics.kubernetes_waste)
         apps = state.problem.apps
+        budget.spend(4 * len(totals.measures) * (len(state.problem.machines) + len(apps)))
         self._agents = state.agents_to_convert()
         self._apps = [a for a in state.pending_apps() if state.dcos.hosts[a] and not apps[a].rides]
         self._offset = len(state.problem.machines)  # of the apps, in one list of slots for agents and apps
         self._dimensions = [totals.dimension(state, measure, waste, self._held) for measure in totals.measures]
 
     def fewest_rounds(self) -> int:
-        return min(_MOST_ROUNDS, max((d.fewest_rounds(self._agents, self._apps) for d in self._dimensions), default=1))
+        return min(MOST_ROUNDS, max((d.fewest_rounds(self._agents, self._apps) for d in self._dimensions), default=1))
 
     def first_guess(self, rounds: int, rng: Random, noise: float) -> Schedule:
         """Equal batches of agents, those with the fewest tasks for their size first, and then their apps."""
@@ -136,10 +137,6 @@ class Scheduler:
                 price[:] = [min(_HIGHEST_PRICE, max(0.0, p + step * x)) for x, p in zip(over, price, strict=True)]
         self._budget.spend(sweeps * (len(units) + last + 8) * (0.6 + 0.3 * len(prices)) + 10 * len(slots))
         return Schedule(start.rounds, slots[: self._offset], slots[self._offset : -1], prices)
-
-    def restarts(self, schedule: Schedule) -> int:
-        hosts = self._state.dcos.hosts
-        return sum(schedule.agents[m] < schedule.apps[a] for a in self._apps for m in hosts[a])
 
     def _excess(self, dimension: Dimension, slots: list[int], last: int) -> list[float]:
         """How far the load exceeds the room after each slot, on the side that the slot fills."""
@@ -203,7 +200,7 @@ class Scheduler:
             sizes.append((slot, joined, agents))
         by_width: dict[int, tuple[int, int]] = {}
         for a in self._apps:
-            width = math.ceil(len(state.dcos.hosts[a]) / max(1, state.kubernetes.needs[a].per_host))
+            width = state.width(a)
             if width not in by_width:
                 first = next((slot for slot, nodes, _ in sizes if nodes >= width), last - 1)
                 final = max((slot for slot, _, left in sizes if left >= width), default=1)

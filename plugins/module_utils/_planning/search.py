@@ -23,10 +23,13 @@ from .packing import Scale
 from .problem import Problem, Stage
 from .replay import replay
 from .rollout import Rollout
-from .schedule import Schedule, Scheduler, stretched
+from .schedule import MOST_ROUNDS, Schedule, Scheduler, stretched
 from .state import State
 from .tactics import Tactics
 from .totals import Totals
+
+_PENALTY = 0.03  # on a node's estimate, each time that it is expanded
+_MOST_TROUBLED = 12  # more apps left over than this say nothing about any one of them
 
 
 @dataclass(frozen=True)
@@ -71,35 +74,26 @@ class Search:
         """`order` is the schedule to try first."""
         self.best = best
         self._problem, self._order, self._budget = problem, order, Budget(0)
-        self._troubled = frozenset[int]()
         self._start = State(problem)
         self._totals, self._scale = Totals(self._start), Scale.of(problem)
         self._rng = Random(0)
         self._queue: list[tuple[float, int, _Node]] = []
         self._expansions = self._pushes = 0
+        self._troubled = frozenset[int]()
+        self._fresh_start_work = 0.0
         units = len(problem.leaving) + len(problem.apps) + 1
-        self._sweeps = max(20, round(min(TUNE["s0"] + TUNE["s1"] * units, TUNE["share"] * usual_work(problem) / units)))
+        self._sweeps = max(20, round(min(80 + units, 0.3 * usual_work(problem) / units)))
         weights = problem.settings.cost_weights
-        self._scale_of_cost = weights.step * (2 * len(problem.leaving) + 1) + weights.restart * problem.task_count + 1
+        self._dead_end = weights.step * 4 * len(problem.leaving) + weights.restart * 4 * problem.task_count + 1
 
     def run(self, work: float, enough: float) -> Path:
         """Search until `work` more is done, or a complete plan costs no more than `enough`."""
         self._budget.left += work
         while not (self.best.complete and self.best.cost <= enough) and not (self._budget.spent and self._expansions):
-            if (
-                self._expansions < TUNE["open"]
-                or not self._queue
-                or self._rng.random() < (TUNE["cold"] if self.best.complete else 0.3)
-            ):
-                self._expand(
-                    _Node(
-                        (),
-                        None if self._expansions else self._order,
-                        Tactics.opening(self._totals.fill),
-                        self._troubled,
-                    ),
-                    self._start.copy(),
-                )
+            if self._starts_afresh():
+                before, order = self._budget.left, None if self._expansions else self._order
+                self._expand(_Node((), order, Tactics.opening(self._totals.fill), self._troubled), self._start.copy())
+                self._fresh_start_work = before - self._budget.left
                 continue
             estimate, _, node = heapq.heappop(self._queue)
             state = self._start.copy()
@@ -108,10 +102,19 @@ class Search:
             if node.bound is None:
                 node.bound = cost_of(self._problem, [*chain(*node.rounds)]) + Bound(state).cost()
                 self._budget.spend(2000 + 8 * self._problem.task_count)
-            if node.bound < self.best.cost or (not self.best.complete and (node.bound < math.inf or not node.rounds)):
+            if node.bound < (self.best.cost if self.best.complete else math.inf):
                 self._expand(node, state)
-                self._push(estimate * (1 + TUNE["again"] * (1 if node.rounds else TUNE["root"])), node)
+                self._push(estimate * (1 + _PENALTY * (1 if node.rounds else 0.3)), node)
         return self.best
+
+    def _starts_afresh(self) -> bool:
+        """Now and then, and more often while every attempt has ended in a dead end."""
+        if not self._queue:
+            return True
+        if not self.best.complete:
+            return self._rng.random() < 0.4
+        affordable = self._budget.left > 2 * self._fresh_start_work
+        return affordable and (self._expansions < 3 or self._rng.random() < 0.1)
 
     def _push(self, estimate: float, node: _Node) -> None:
         self._pushes += 1
@@ -119,86 +122,61 @@ class Search:
 
     def _expand(self, node: _Node, state: State) -> None:
         problem, rng, depth = self._problem, self._rng, len(node.rounds)
-        tactics = node.tactics.varied(rng, 0 if not self._expansions else 0.3 if node.schedule else 0.6)
-        if self._expansions > 2 and not self.best.complete:
-            stops = tactics.stops or self._expansions > 8
-            tactics = dataclasses.replace(tactics, pieces=problem.settings.split_apps, stops=stops)
+        tactics = self._tactics(node)
         schedule = self._schedule(node, state, tactics)
-        rollout = Rollout(state, node.rounds, schedule, tactics, self._scale, self._budget)
-        rollout.deployer.hold_for_awkward_apps(node.troubled)
-        if held := rollout.deployer.held:
-            scheduler = Scheduler(state, self._totals, tactics, self._budget, held)
-            rollout.deployer.schedule = scheduler.anneal(
-                rollout.deployer.schedule, self._sweeps // 8 + 8, rng, TUNE["b2"]
-            )
-        rounds = rollout.run()
-        self._expansions += 1
+        rounds = self._follow(node, state, schedule, tactics)
         path = Path.to(state, [*chain(*rounds)])
+        self._expansions += 1
         self._budget.spend(1000 + 6 * problem.task_count)
-        LOG is None or LOG.append(
-            (
-                depth,
-                node.schedule is None,
-                schedule.rounds + depth,
-                len(rounds),
-                path.complete,
-                path.cost,
-                tactics,
-                self._budget.left,
-            )
-        )
         if path.rank < self.best.rank:
             self._budget.spend(5 * problem.task_count)
             if replay(self._start.copy(), path.stages) < len(path.stages):
                 return  # repacking took a margin from an earlier step
             self.best = path
         troubled = node.troubled
-        if not path.complete:
-            stuck = state.pending_apps()
-            troubled = frozenset(a for a in troubled if rng.random() < 0.8).union(stuck if len(stuck) < 12 else ())
-            self._troubled = troubled
-        estimate = path.cost if path.complete else self._scale_of_cost * (2 + 2 * path.undone)
-        whole = schedule.preceded_by(depth)
-        for cut in range(depth + 1 if depth else 0, len(rounds) - 1):
-            self._push(estimate * (1 + TUNE["jit"] * rng.random()), _Node(rounds[:cut], whole, tactics, troubled))
+        if not path.complete and len(stuck := state.pending_apps()) <= _MOST_TROUBLED:
+            self._troubled = troubled = frozenset(a for a in sorted(troubled) if rng.random() < 0.8).union(stuck)
+        estimate = path.cost if path.complete else self._dead_end * (1 + path.undone)
+        from_the_start = schedule.preceded_by(depth)
+        for cut in range(depth + 1 if depth else 0, min(len(rounds) - 1, from_the_start.rounds + 2)):
+            self._push(estimate * (1 + 0.01 * rng.random()), _Node(rounds[:cut], from_the_start, tactics, troubled))
+
+    def _tactics(self, node: _Node) -> Tactics:
+        """Downtime and pieces are last resorts."""
+        tactics = node.tactics.varied(self._rng, 0 if not self._expansions else 0.3 if node.schedule else 0.5)
+        if self.best.complete:
+            return tactics
+        pieces = self._problem.settings.split_apps and self._expansions > 1
+        return dataclasses.replace(tactics, pieces=pieces, stops=self._expansions > 3)
 
     def _schedule(self, node: _Node, state: State, tactics: Tactics) -> Schedule:
         scheduler, rng = Scheduler(state, self._totals, tactics, self._budget), self._rng
-        self._budget.spend(4 * len(self._totals.measures) * (len(state.problem.machines) + len(state.problem.apps)))
         fewest, most = scheduler.fewest_rounds(), max(1, len(state.agents_to_convert()))
         if node.schedule is None:
             rounds = self._likely_rounds(fewest)
             if self._expansions:
-                rounds = max(fewest - 1, rounds + round(rng.gauss(0, 0.6 + rounds / 10)))
+                rounds = max(fewest - 1, rounds + round(rng.gauss(0.3, 0.6 + rounds / 12)))
             guess = scheduler.first_guess(max(1, min(most, rounds)), rng, 0.5 * bool(self._expansions))
             return scheduler.anneal(guess, self._sweeps, rng)
         rest = node.schedule.after(len(node.rounds), state)
-        rounds = max(1, min(most, max(fewest - (rng.random() < 0.2), rest.rounds + rng.choice((-1, 0, 0, 0, 1)))))
         if not self._expansions:
             return rest
-        begin = rng.choice(TUNE["begin"]) if rounds == rest.rounds else 0.4
-        return scheduler.anneal(
-            stretched(rest, rounds, rng), round(self._sweeps * (1 - begin) * TUNE["warm"]) + 8, rng, begin
-        )
+        rounds = max(1, min(most, max(fewest - (rng.random() < 0.2), rest.rounds + rng.choice((-1, 0, 0, 0, 1)))))
+        begin = rng.choice((0.4, 0.6, 0.8)) if rounds == rest.rounds else 0.4
+        return scheduler.anneal(stretched(rest, rounds, rng), round(self._sweeps * (1 - begin) / 2) + 8, rng, begin)
 
     def _likely_rounds(self, fewest: int) -> int:
         """Restarts fall roughly as 1 / rounds, which the price of the steps balances at a square root."""
         weights = self._problem.settings.cost_weights
         balance = math.sqrt(0.14 * self._problem.task_count * weights.restart / max(weights.step, 0.1))
-        return min(60, round(max(fewest, (fewest**2.5 + balance**2.5) ** 0.4)))
+        return min(MOST_ROUNDS, round(math.hypot(fewest, balance)))
 
-
-LOG = None
-TUNE = {
-    "s0": 100,
-    "s1": 1.0,
-    "share": 0.3,
-    "open": 2,
-    "cold": 0.1,
-    "again": 0.03,
-    "root": 0.3,
-    "b2": 0.75,
-    "jit": 0.01,
-    "begin": (0.4, 0.6, 0.8),
-    "warm": 0.5,
-}
+    def _follow(self, node: _Node, state: State, schedule: Schedule, tactics: Tactics) -> list[list[Stage]]:
+        """Room held for awkward apps is missing from the earlier rounds, so the rest is annealed around it."""
+        rollout = Rollout(state, node.rounds, schedule, tactics, self._scale, self._budget)
+        deployer = rollout.deployer
+        deployer.hold_for_awkward_apps(node.troubled)
+        if deployer.held:
+            scheduler = Scheduler(state, self._totals, tactics, self._budget, deployer.held)
+            deployer.schedule = scheduler.anneal(deployer.schedule, self._sweeps // 8 + 8, self._rng, begin=0.75)
+        return rollout.run(too_dear=1.15 * self.best.cost if self.best.complete else math.inf)

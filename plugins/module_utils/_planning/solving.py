@@ -68,21 +68,23 @@ def solve(
     best = min([earlier[0], greedy] if earlier else [greedy], key=lambda path: path.rank)
     first = assess(problem, best, proven)
     bound, proof = first.bound, first.proof
-    if problem.settings.strategy != "greedy" and not (any_path and proof):
-        effort = problem.settings.search_effort
-        enough = math.inf if any_path or (problem.apps_optional and len(best.stages) < 2) else bound
-        work = usual_work(problem) * effort
-        search = Search(problem, best, earlier[1] if earlier else None)
-        best = search.run(work / 4 if proof else work / 2 if any_path else work, enough)
-        if is_small(problem) and not proof and not (best.complete and best.cost <= enough):
-            best, bound = _exactly(problem, best, bound, Budget(_EXACT_WORK * effort))
-            proof = "Every order of steps has been tried." if bound == math.inf else ""
-        elif not (best.complete or proof or any_path):
-            best = search.run(work, math.inf)
+    if problem.settings.strategy == "greedy" or (any_path and proof):
+        return Outcome(problem, best, bound, proven, proof, greedy)
+    effort = problem.settings.search_effort
+    work, search = usual_work(problem) * effort, Search(problem, best, earlier[1] if earlier else None)
+    if is_small(problem) and not proof:
+        search.best, bound = _exactly(problem, search.run(work / 4, math.inf), bound, Budget(_EXACT_WORK * effort))
+        proof = "Every order of steps has been tried." if bound == math.inf else ""
+    one_step = problem.apps_optional and len(best.stages) < 2  # a pilot that needs no app to move
+    best = search.run(work / 4 if proof else work, math.inf if any_path or one_step else bound)
+    if not (best.complete or proof or any_path):
+        best = search.run(work, math.inf)
     return Outcome(problem, best, bound, proven, proof, greedy)
 
 
 def _exactly(problem: Problem, best: Path, bound: float, budget: Budget) -> tuple[Path, float]:
+    if best.complete and best.cost <= bound:
+        return best, bound
     verdict = Exact(problem, budget).solve(best.cost if best.complete else math.inf)
     state = State(problem)
     if verdict.stages is not None and replay(state, verdict.stages) == len(verdict.stages):

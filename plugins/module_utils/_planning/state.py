@@ -61,6 +61,10 @@ class State:
         apps = self.problem.apps
         return [a for a, count in self.dcos.tasks[m].items() if not apps[a].rides for _ in range(count)]
 
+    def width(self, a: int) -> int:
+        """The fewest nodes that the rest of an app takes."""
+        return -(-len(self.dcos.hosts[a]) // max(1, self.kubernetes.needs[a].per_host))
+
     def riders(self, m: int) -> list[int]:
         return [a for a in self.dcos.tasks[m] if self.problem.apps[a].rides]
 

@@ -25,7 +25,7 @@ class Tactics:
     @classmethod
     def opening(cls, fill: float) -> Tactics:
         """In a full cluster a large task rarely finds a hole where it can stay."""
-        return cls(bulk_cost=0.3 if fill > 0.9 else 0.0)
+        return cls(bulk_cost=0.3, hold_bulk=0.1) if fill > 0.9 else cls()
 
     def varied(self, rng: Random, share: float) -> Tactics:
         changes = {name: rng.choice(values) for name, values in _CHOICES.items() if rng.random() < share}
@@ -35,8 +35,8 @@ class Tactics:
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "dcos_waste": (0.0, 0.1, 0.2, 0.3, 0.4),
     "kubernetes_waste": (0.0, 0.03, 0.06, 0.1, 0.16),
-    "bulk_cost": (0.0, 0.0, 0.3),
-    "snug": (-0.03, -0.005, 0.0, 0.01, 0.05, 0.3),
+    "bulk_cost": (0.0, 0.15, 0.3),
+    "snug": (-0.03, -0.005, 0.0, 0.01, 0.05),
     "hold_from": (0.3, 0.5, 0.8, 1.0),
     "hold_bulk": (0.1, 0.2, 0.4),
     "bulky_first": (False, True),
