@@ -42,6 +42,7 @@ _QUESTIONS = {
     "agent": f"readlink {AGENT_IDENTITY}",
     "units": "ls /etc/systemd/system/dcos.target.wants; systemctl list-unit-files 'dcos*' | cut -d' ' -f1",
     "active": "systemctl list-units --plain --full --no-legend --state=active,activating,deactivating 'dcos*'",
+    "mesos": "grep -hxE 'mesos-(agent|slave)' /proc/[0-9]*/comm",
     "executors": EXECUTORS,
     "retired": f"cat {RETIRED}",
     "join files": f"ls {_JOIN_FILES} {RESETTING}",

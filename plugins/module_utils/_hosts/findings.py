@@ -15,7 +15,9 @@ Level = Literal["problem", "warning", "note"]
 _LEVELS = ("problem", "warning", "note")
 _WIDTHS = (7, 15, 18, 38, 38)
 # Nothing can work past these, or harm would be done.
-ALWAYS_FATAL = frozenset({"reachable", "privilege", "control-host", "master", "identity", "other-cluster"})
+ALWAYS_FATAL = frozenset(
+    {"reachable", "privilege", "control-host", "master", "identity", "other-cluster", "plain-mesos"}
+)
 
 
 class Finding(NamedTuple):

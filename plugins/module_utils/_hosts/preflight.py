@@ -16,7 +16,7 @@ from .._settings.settings import Settings
 from .._survey import Survey
 from .._translation.api import Translation, secret_objects
 from .._translation.result import PULL_CREDENTIALS
-from . import add_ons, fitness, resolvers
+from . import add_ons, fitness, resolvers, retire
 from .docker import read_docker
 from .facts import HostFacts, look_at
 from .findings import Finding
@@ -62,7 +62,7 @@ def _host_findings(session: Session, remote: Remote, facts: HostFacts) -> Iterat
     run, settings = session.settings.run, session.settings.hosts
     try:
         if not run.retire_tasks:
-            yield from resolvers.without_resolver(facts, resolvers.answering(remote, facts, settings))
+            yield from retire.obstacles(facts, resolvers.answering(remote, facts, settings))
         if not run.join_tasks and (target := _target(session)):
             yield from fitness.machine_findings(remote, facts, target)
             if not run.upgrade_tasks:

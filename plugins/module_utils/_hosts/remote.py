@@ -53,6 +53,8 @@ class Remote:
 
     def ask(self, questions: Mapping[str, str], private: bool = False) -> dict[str, str]:
         """What each read-only command prints, in one round trip. One that fails has printed nothing, or a part."""
+        if not questions:
+            return {}
         parts = (f"echo; echo {quote(_SECTION + name)}\n(\n{ask}\n) 2> /dev/null" for name, ask in questions.items())
         sections = self._run("\n".join(parts), private).output.split(f"\n{_SECTION}")[1:]
         return {name: answer.strip() for name, _newline, answer in (part.partition("\n") for part in sections)}

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import ipaddress
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from .._errors import InputError
 from .._settings.hosts import HostSettings
 from .facts import HostFacts
-from .findings import Finding
 from .remote import Remote
 
 _DCOS_NET = re.compile(r"198\.51\.100\.[123]\b|fd01:d::c633:640[123]\b")
@@ -38,12 +37,6 @@ def answering(remote: Remote, facts: HostFacts, settings: HostSettings) -> list[
     servers = candidates(facts, settings) if depends_on_dcos(facts) else []
     twice = {server: f"{{ {_QUERY} {server} || {_QUERY} {server}; }} | wc -c" for server in servers}
     return [server for server, received in remote.ask(twice).items() if received != "0"]
-
-
-def without_resolver(facts: HostFacts, working: Sequence[str]) -> Iterator[Finding]:
-    if depends_on_dcos(facts) and not working:
-        message = "No name server but dcos-net answers the host."
-        yield Finding("resolvers", message, "Name working ones in dcos2k8s_host_resolvers.")
 
 
 def resolv_conf(facts: HostFacts, servers: Sequence[str]) -> str:

@@ -24,13 +24,12 @@ def restore(session: Session, remote: Remote, node: NodeSpec) -> None:
     units.enable(remote)
     if agent not in facts.active_dcos_units:
         remote.change("start DC/OS", "systemctl --no-block start dcos.target")
-    patience = session.settings.hosts.host_timeout / 2
-    if remote.check_mode or _registers(session, node, patience):
+    if remote.check_mode or _registers(session, node, session.settings.hosts.host_timeout):
         return
     # The master refuses an id that it has forgotten or marked gone. Volumes and reservations do not hang on the id.
     fresh_start = f"systemctl stop {agent}\nrm -f {AGENT_IDENTITY}\nsystemctl --no-block start {agent}"
     remote.change("start the agent under a new id", fresh_start)
-    if not _registers(session, node, patience):
+    if not _registers(session, node, session.settings.run.ready_timeout):
         journal = remote.answer(f"journalctl --no-pager -o cat -n 8 -u {agent}")
         raise Stopped(f"The agent on {remote.name} does not register with Mesos. Its journal ends:\n{journal}")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+from collections.abc import Iterator
 
 from .._errors import Stopped
 from .._execution.session import Session
@@ -11,7 +12,7 @@ from .._settings.settings import Settings
 from .._wording import some
 from . import leftovers, resolvers, units
 from .facts import AGENT_IDENTITY, EXECUTORS, HostFacts, look_at
-from .findings import refuse
+from .findings import Finding, refuse
 from .guards import guarded_look, wrong_agent
 from .node import NodeSpec
 from .remote import Remote, Unreachable, words
@@ -30,25 +31,33 @@ def retire(session: Session, remote: Remote, node: NodeSpec) -> None:
     settings = session.settings
     facts = guarded_look(remote, node)
     servers = resolvers.answering(remote, facts, settings.hosts)
-    problems = [*wrong_agent(facts, node), *resolvers.without_resolver(facts, servers)]
-    refuse(remote.name, problems, settings.hosts.preflight_ignore)
-    if not facts.dcos_units:  # reimaged or purged since an earlier run, or a Mesos that is not DC/OS
-        _expect_no_other_agent(remote)
+    refuse(remote.name, [*wrong_agent(facts, node), *obstacles(facts, servers)], settings.hosts.preflight_ignore)
+    if not facts.dcos_units:  # reimaged or purged since an earlier run
         return
     _expect_empty(session, remote)
     _stop_agent(session, remote, facts)
     units.disable(remote, facts)
-    running = [unit for unit in facts.active_dcos_units if unit not in facts.active_agent_units]
-    writers = [unit for unit in running if "resolvconf" in unit]
-    units.stop(remote, "the timer that rewrites /etc/resolv.conf", writers)
+    running = bool(facts.active_dcos_units)
+    if running:  # by pattern, since a timer may have started a unit since the look
+        units.stop(remote, "the timer that rewrites /etc/resolv.conf", ["dcos*resolvconf*"])
     if servers:
         remote.write({"/etc/resolv.conf": resolvers.resolv_conf(facts, servers)})
-    units.stop(remote, "the other DC/OS units", [unit for unit in running if unit not in writers])
+    if running:
+        units.stop(remote, "the other DC/OS units", ["dcos*"])
     if facts.has_credentials:  # a node by now, whose own Calico looks just like DC/OS's
         return
     leftovers.clear(remote, leftovers.DCOS)
     if settings.hosts.retire_reboot and facts["retired"] in ("", facts["boot"]):
         _reboot(session, remote, facts)
+
+
+def obstacles(facts: HostFacts, working_resolvers: list[str]) -> Iterator[Finding]:
+    if facts["mesos"] and not facts.dcos_units:
+        remedy = "Stop it with your own dcos2k8s_retire_tasks."
+        yield Finding("plain-mesos", "The host runs a Mesos agent without DC/OS's units.", remedy)
+    if resolvers.depends_on_dcos(facts) and not working_resolvers:
+        remedy = "Name working ones in dcos2k8s_host_resolvers."
+        yield Finding("resolvers", "No name server but dcos-net answers the host.", remedy)
 
 
 def strangers(executors: list[str], settings: Settings) -> list[str]:
@@ -72,11 +81,6 @@ def _expect_empty(session: Session, remote: Remote) -> None:
     if not facts.active_agent_units and not facts["retired"]:
         remote.change("start the agent again", "systemctl --no-block start dcos.target")
     raise Stopped(f"{remote.name} stays a DC/OS agent, because it still runs {some(found)}. Drain it first.")
-
-
-def _expect_no_other_agent(remote: Remote) -> None:
-    if remote.answer("grep -lxE '(lt-)?mesos-(agent|slave)' /proc/[0-9]*/comm"):
-        raise Stopped(f"{remote.name} runs a Mesos agent without DC/OS. Stop it with your own dcos2k8s_retire_tasks.")
 
 
 def _stop_agent(session: Session, remote: Remote, facts: HostFacts) -> None:

@@ -40,5 +40,4 @@ def enable(remote: Remote) -> None:
 
 
 def stop(remote: Remote, what: str, units: list[str]) -> None:
-    if units:
-        remote.change(f"stop {what}", f"systemctl stop {words(units)}\nsystemctl reset-failed 'dcos*' || true")
+    remote.change(f"stop {what}", f"systemctl stop {words(units)}\nsystemctl reset-failed 'dcos*' || true")

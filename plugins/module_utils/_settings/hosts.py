@@ -32,5 +32,7 @@ class HostSettings:
     sandbox_image: str = option("", TEXT, "The pause image. By default the one that kubeadm names for the cluster.")
     containerd_settings: Mapping[str, Any] = option({}, MAPPING, "Merged into the CRI section of containerd's config.")
     kubelet_arguments: Mapping[str, Any] = option({}, MAPPING, "Further flags for the kubelet, without the dashes.")
-    host_timeout: float = option(240, number(1), "Seconds for `kubeadm join`, or for a restored agent to register.")
+    host_timeout: float = option(
+        240, number(1), "Seconds for `kubeadm join`, or for Mesos to take an agent's old id back."
+    )
     reboot_timeout: float = option(900, number(1), "Seconds for a host to come back from a reboot.")

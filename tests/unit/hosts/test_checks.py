@@ -7,7 +7,7 @@ from ansible_collections.dcos2k8s.migration.plugins.module_utils._hosts import a
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._hosts.findings import Finding, refuse, table
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._hosts.node import read_node
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._hosts.purge import mounted_within
-from ansible_collections.dcos2k8s.migration.plugins.module_utils._hosts.retire import strangers
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._hosts.retire import obstacles, strangers
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._settings.hosts import HostSettings
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._settings.settings import read_settings
 from support.hosts import NODE, facts, target
@@ -24,6 +24,7 @@ def check(host, cluster):
         [
             *guards.wrong_machine(host, NODE),
             *guards.wrong_agent(host, NODE),
+            *obstacles(host, []),
             *fitness.kernel(host, cluster),
             *fitness.housekeeping(host, cluster),
             *fitness.membership(host, cluster),
@@ -47,6 +48,9 @@ def check(host, cluster):
         ({"agent": "/meta/slaves/other-S1"}, {}, {"identity": "problem"}),
         ({"kernel": "3.10.0-1160.el7.x86_64"}, {}, {"kernel": "problem"}),
         ({"kernel": "3.10.0-1160.el7.x86_64"}, {"version": (1, 31, 0)}, {}),
+        ({"mesos": "mesos-agent"}, {}, {"plain-mesos": "problem"}),
+        ({"mesos": "mesos-agent", "units": "dcos-mesos-slave.service"}, {}, {}),
+        ({"resolv.conf": "nameserver 198.51.100.1"}, {}, {"resolvers": "problem"}),
         ({"cgroups": "tmpfs"}, {}, {}),
         ({"cgroups": "tmpfs"}, {"version": (1, 35, 0)}, {"cgroups": "problem"}),
         ({"swap": "/dev/dm-1 partition 4 0 -2"}, {}, {"swap": "problem"}),
