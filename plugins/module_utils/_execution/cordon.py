@@ -59,11 +59,11 @@ def close(session: Session, cluster: Cluster, agents: Collection[Agent]) -> None
     if method == "window":
         _close_by_window(session, ours)
         return
-    deactivated = _deactivated_ids(session)
+    deactivated = _deactivated_ids(session, ours)
     for agent in ours:
         if agent.id not in deactivated:
             _operate(session, "deactivate_agent", agent)
-    deactivated = _deactivated_ids(session)
+    deactivated = _deactivated_ids(session, ours)
     if still_open := [agent.hostname for agent in ours if agent.id not in deactivated]:
         raise Stopped(f"Mesos does not show {', '.join(still_open)} as deactivated. Check that the agent is running.")
 
@@ -79,7 +79,7 @@ def reopen(session: Session, records: Collection[MachineRecord]) -> None:
 def lift(session: Session, records: Collection[MachineRecord]) -> None:
     """Remove our cordons from these machines, and nobody else's."""
     if ours := [record.agent for record in records if record.cordon == "deactivated"]:
-        deactivated = _deactivated_ids(session)
+        deactivated = _deactivated_ids(session, ours)
         for agent in ours:
             if agent.id in deactivated:
                 _operate(session, "reactivate_agent", agent)
@@ -104,17 +104,22 @@ def stop_steering(session: Session) -> None:
     steer(session, ())
 
 
+def refuse_others_windows(windows: Iterable[Json], agents: Iterable[Agent]) -> None:
+    """Mesos takes each machine once, so an agent that someone has booked for later cannot be closed now."""
+    theirs = hosts_in(window for window in windows if not is_ours(window))
+    if clashes := sorted(theirs & {agent.hostname for agent in agents}):
+        raise Stopped(
+            f"{', '.join(clashes)} is in someone else's maintenance window, and this Mesos has no other way to "
+            "cordon it. Ask its owner to remove the window."
+        )
+
+
 def _close_by_window(session: Session, agents: Collection[Agent]) -> None:
     window = _window(session, None)
 
     def edit(windows: list[Json]) -> list[Json]:
         lasting = [other for other in windows if not is_steering(other)]
-        theirs = hosts_in(other for other in lasting if not is_ours(other))
-        if clashes := sorted(theirs & {agent.hostname for agent in agents}):
-            raise Stopped(
-                f"{', '.join(clashes)} is in someone else's maintenance window, and this Mesos has no other way to "
-                "cordon it. Ask its owner to remove the window."
-            )
+        refuse_others_windows(lasting, agents)
         done = hosts_in(lasting)
         return [*lasting, {**window, "machine_ids": [_machine(a) for a in agents if a.hostname not in done]}]
 
@@ -158,10 +163,17 @@ def _effect(windows: list[Json]) -> set[tuple[str, int]]:
     }
 
 
-def _deactivated_ids(session: Session) -> set[str]:
-    answer = session.dcos.mesos.get("/master/slaves")
-    agents = [*answer["slaves"], *(answer.get("recovered_slaves") or ())]
-    return {agent["id"] for agent in agents if agent.get("deactivated")}
+def _deactivated_ids(session: Session, agents: Collection[Agent]) -> set[str]:
+    """After an election, Mesos does not say whether an agent is deactivated until it has registered again."""
+    for _waited in session.polls(session.settings.connection.retry_timeout):
+        answer = session.dcos.mesos.get("/master/slaves")
+        recovering = {agent["id"] for agent in answer.get("recovered_slaves") or ()}
+        if not (awaited := [agent.hostname for agent in agents if agent.id in recovering]):
+            return {agent["id"] for agent in answer["slaves"] if agent.get("deactivated")}
+    raise Stopped(
+        f"{', '.join(awaited)} has not registered again since Mesos's last election. Run this playbook again once it "
+        "has, or Mesos has given it up."
+    )
 
 
 def _operate(session: Session, call: str, agent: Agent) -> None:

@@ -97,6 +97,13 @@ def _stop_daemon_tasks(session: Session, daemon: Workload, hosts: Collection[str
     def here(app: LiveApp) -> list[str]:
         return [copy.id for copy in app.copies if copy.host in hosts]
 
+    def remove(app: LiveApp) -> None:
+        nonlocal attempts
+        if here(app):
+            attempts += 1
+            marathon.remove_copies(app, here(app))
+
+    attempts = 0
     if not any(task.host in hosts for task in daemon.tasks):
         return
     if daemon.id not in session.ledger.records.workloads:
@@ -107,5 +114,14 @@ def _stop_daemon_tasks(session: Session, daemon: Workload, hosts: Collection[str
         daemon.kind,
         done=lambda app: not here(app) and not app.deployments and not app.ending,
         allowed=lambda app: True,
-        write=lambda app: marathon.remove_copies(app, here(app)) if here(app) else None,
+        write=remove,
+    )
+    # After a failover Marathon forgets which task was to go, and stops one on an agent that still needs it.
+    staying = sum(task.host not in hosts for task in daemon.tasks)
+    marathon.change(
+        daemon.id,
+        daemon.kind,
+        done=lambda app: app.instances >= staying,
+        allowed=lambda app: attempts > 1,
+        write=lambda app: marathon.scale(app, staying),
     )

@@ -91,7 +91,8 @@ class Lease:
             raise Stopped(f"This run lost its Lease to {holder or 'nobody'}, and stops here. Run the playbook again.")
 
     def release(self) -> None:
-        self._amend({"holderIdentity": ""})
+        with contextlib.suppress(WriteUncertain):  # unless it is renewed, it lapses anyway
+            self._amend({"holderIdentity": ""})
 
     def delete(self) -> None:
         self.check()

@@ -58,7 +58,8 @@ class Replacements:
             return True
         if not self._has_our_extra(progress, app):
             owner_took_over = app.instances != record.instances or app.digest != record.digest
-            return owner_took_over or not (app.deployments or app.ending)
+            never_scaled = not record.version and {copy.id for copy in app.copies} == set(record.tasks)
+            return owner_took_over or (not app.ending and (never_scaled or not app.deployments))
         if len(app.copies) <= record.instances:
             self._await_placement(progress, app, waited)
         elif progress.trouble:

@@ -14,6 +14,7 @@ from .._model.plan import Plan, Step
 from .._model.records import Records
 from .._survey import Survey, take_survey, unhealthy
 from .._wording import count, duration, obstacles, step_line, verdict
+from . import cordon
 from .journal import Journal
 from .marathon import Marathon
 from .outlook import NO_CORDON, Outlook, lacks_cordon, look_ahead, try_manifests
@@ -71,8 +72,7 @@ def _prepare(session: Session) -> tuple[Outlook, list[Step]]:
             _reopen_if_any(session, survey.records)
         raise
     if outlook.plan.steps:
-        if lacks_cordon(survey) and any(step.nodes for step in outlook.plan.steps):
-            raise Stopped(f"{NO_CORDON} Nothing was changed.")
+        _refuse_without_cordon(survey, [name for step in outlook.plan.steps for name in step.nodes])
         Bridge(session, outlook.survey).check()
         try_manifests(session, outlook)
     elif not session.check_mode:
@@ -93,6 +93,9 @@ def next_step(session: Session) -> tuple[Step | None, int]:
     else:
         survey, plan = _plan_the_rest(session, survey, journal)
         steps, complete = list(plan.steps), plan.complete
+    if steps and _is_made_already(steps[0], survey.records):
+        reopen_idle_agents(session)
+        raise Stopped(f"The plan asks again for a step that was made: {step_line(steps[0])}. Please report this.")
     if steps and not unfinished and (gate := Bridge(session, survey, steps[0]).pass_gate(steps[0])):
         return _pause(session, journal, gate)
     journal.start_step(steps, complete)
@@ -103,6 +106,11 @@ def next_step(session: Session) -> tuple[Step | None, int]:
         made = len(journal.history)
         session.say(f"Step {made + 1}/{made + len(steps)}  {step_line(step)}")
     return step, len(steps)
+
+
+def _is_made_already(step: Step, records: Records) -> bool:
+    moved = {name for name, record in records.workloads.items() if record.state == "moved"}
+    return bool(step.apps) and moved.issuperset(step.apps) and "gate" not in step.extra
 
 
 def _close_last_step(session: Session, journal: Journal) -> None:
@@ -160,6 +168,9 @@ def _plan_the_rest(session: Session, survey: Survey, journal: Journal) -> tuple[
             survey = survey.blocking(journal.held)
             plan = plan_with_bridges(survey, session.settings, journal.steps)
             needed = {name for step in plan.steps[:1] for name in (*step.apps, *(move.app for move in step.moves))}
+            if not plan.complete and (journal.complete or not plan.steps):
+                # An app cannot be moved while it deploys, and that may be all that stands in the way.
+                needed = set(survey.cluster.workloads)
             workloads = survey.cluster.workloads.values()
             unsteady = list(unhealthy(each for each in workloads if each.id in needed and not each.blocker))
             if not unsteady:
@@ -181,6 +192,14 @@ def _refuse_incomplete(session: Session, plan: Plan, outcome: str) -> None:
     if not plan.complete and not session.settings.run.allow_partial:
         advice = f"{outcome} Remove what blocks it, or set dcos2k8s_allow_partial to migrate the rest."
         raise Stopped("\n".join([verdict(plan), *obstacles(plan), advice]))
+
+
+def _refuse_without_cordon(survey: Survey, hosts: Sequence[str]) -> None:
+    if hosts and lacks_cordon(survey):
+        raise Stopped(f"{NO_CORDON} Nothing was changed.")
+    if not cordon.can_deactivate(survey.everything):
+        agents = (survey.cluster.agents[name] for name in hosts)
+        cordon.refuse_others_windows(cordon.windows_of(survey.snapshot), (a for a in agents if not a.cordoned))
 
 
 def _reopen_if_any(session: Session, records: Records) -> None:

@@ -41,8 +41,11 @@ class Steering:
         hosts: dict[str, str] = {}
         for _waited in self._session.polls(min(_LIMIT, self._session.settings.run.placement_timeout)):
             for name in earlier_tasks.keys() - hosts.keys():
-                if app := self._marathon.look(name, self._cluster.workloads[name].kind):
-                    hosts.update((name, copy.host) for copy in app.copies if copy.id not in earlier_tasks[name])
+                app = self._marathon.look(name, self._cluster.workloads[name].kind)
+                if app and (new := [copy for copy in app.copies if copy.id not in earlier_tasks[name]]):
+                    hosts[name] = new[-1].host
+                elif not app or len(app.copies) >= app.instances:  # its owner has scaled it down: none will come
+                    return False
             if self._someone_is_kept_waiting():
                 return False
             if len(hosts) == len(earlier_tasks):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,6 +19,7 @@ __all__ = ["KubeClient", "is_configured"]
 
 PAGE_SIZE = 2000
 _LIST_RESTARTS = 3
+_CONFLICT = re.compile(r'conflicts? with "([^"]*)"')
 
 
 class KubeClient(Transport):
@@ -67,7 +69,13 @@ class KubeClient(Transport):
     def apply(self, obj: Json, dry_run: bool = False, force: bool = False) -> Json:
         """Server-side. Without `force`, a 409 if someone else has set one of its fields to another value."""
         query = {**_write_options(dry_run), "force": "true" * force}
-        return self.call(Request("PATCH", self._path_of(obj), query, obj, "application/apply-patch+yaml"))
+        try:
+            return self.call(Request("PATCH", self._path_of(obj), query, obj, "application/apply-patch+yaml"))
+        except ApiError as error:
+            # The server counts a field that we set by `patch` as someone else's.
+            if force or error.status != 409 or set(_CONFLICT.findall(error.detail)) != {MANAGER}:
+                raise
+        return self.apply(obj, dry_run, force=True)
 
     def patch(
         self,

@@ -100,6 +100,12 @@ def test_apply_takes_anothers_field_only_by_force(kube, control_plane):
     assert kube.apply(config_map("theirs", a="2"), force=True)["data"] == {"a": "2"}
 
 
+def test_apply_changes_a_field_that_we_patched_ourselves(kube):
+    kube.apply(config_map("ours", a="1"))
+    kube.patch("ConfigMap", "ours", {"data": {"a": "2"}})
+    assert kube.apply(config_map("ours", a="3"))["data"] == {"a": "3"}
+
+
 def test_a_dry_run_is_no_write(kube, control_plane):
     checks = []
     kube.before_write = lambda: checks.append(1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from lab.dcos.timing import Timing
 from lab.kube.kubelets import KubeletTiming
+from support.bridge import API_VIP, service
 from support.snapshots import agent, app, job, pod, write_snapshot
 
 # As quick as the lab can be while each stage still lasts long enough to be seen.
@@ -63,6 +64,11 @@ CLUSTERS = {
         [agent("a"), agent("b")],
         [app("/web", on="ab"), app("/one", on="a", labels=_ONLY_ONE), _with_volume(app("/db", on="b"))],
         options={"apps": {"/one": {"allow_downtime": True}, "/db": {"allow_downtime": True}}},
+    ),
+    "bridged": Cluster(
+        [agent("a"), agent("b"), agent("c")],
+        [service("/api", "ab", vip="/api:80"), service("/web", "bc", calls=API_VIP)],
+        options={"apps": {"/web": {"wave": 2}}},
     ),
     "split": Cluster(
         [agent("a"), agent("b"), agent("c")],

@@ -133,11 +133,11 @@ class Migration:
             self.wire.carry(Write(step, node["name"], None), lambda act=act, node=node: act(node))
         self._module("await_nodes")
 
-    def _module(self, name):
+    def _module(self, name, **arguments):
         action = import_module(f"{_ACTIONS}.{name}").ActionModule
         hosts = list(self.lab.dcos.agents())
         inventory = {"groups": {"all": hosts}, "ansible_play_hosts_all": hosts}
         settings = self._settings
-        call = Call(settings, {}, inventory, check_mode=False, diff=False, mid_run=action.MID_RUN)
+        call = Call(settings, arguments, inventory, check_mode=False, diff=False, mid_run=action.MID_RUN)
         vars(call)["session"] = Session(settings, self._holder, self.said.append, patient=action.MID_RUN)
         return action.perform(None, call)

@@ -34,7 +34,7 @@ class Write:
 
     def _details(self, body):
         if "/configmaps/records" in self.path:
-            return sorted({_entry(key, text) for key, text in body["data"].items() if key != "format"})
+            return sorted({_entry(key, text) for key, text in body.get("data", {}).items() if key != "format"})
         if "windows" in body:
             return sorted(machine["hostname"] for window in body["windows"] for machine in window["machine_ids"])
         if "ids" in body:
