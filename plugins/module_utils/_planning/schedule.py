@@ -73,7 +73,7 @@ class Scheduler:
     ) -> None:
         """`held` are the nodes on which room is being held for an app. They and it keep their order."""
         self._state, self._budget, self._held = state, budget, held or {}
-        self._bulk_cost, waste = tactics.bulk_cost, Waste(tactics.dcos_waste, tactics.kubernetes_waste)
+        self._bulk_cost, waste = tactics.bulk_cost, Waste(tactics.dcos_waste, tactics.kubernetes_waste, tactics.skew)
         apps = state.problem.apps
         budget.spend(4 * len(totals.measures) * (len(state.problem.machines) + len(apps)))
         self._agents = state.agents_to_convert()

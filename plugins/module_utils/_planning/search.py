@@ -20,7 +20,7 @@ from .bounds import Bound
 from .budget import Budget
 from .drafts import cost_of
 from .packing import Scale
-from .problem import Problem, Stage
+from .problem import DCOS, Problem, Stage
 from .replay import replay
 from .rollout import Rollout
 from .schedule import MOST_ROUNDS, Schedule, Scheduler, stretched
@@ -38,6 +38,7 @@ class Path:
     cost: float
     complete: bool
     undone: float  # the share of the agents and of the tasks that it leaves on DC/OS
+    outages: int  # restarts within DC/OS of tasks that have to stop first
 
     @classmethod
     def to(cls, state: State, stages: Sequence[Stage]) -> Path:
@@ -46,12 +47,19 @@ class Path:
         tasks = sum(len(state.dcos.hosts[a]) + 1 for a in state.pending_apps())
         agents = len(state.agents_to_convert()) / max(1, len(problem.leaving))
         undone = 0 if complete else (agents + tasks / max(1, problem.task_count + len(problem.apps))) / 2
-        return cls(tuple(stages), cost_of(problem, stages), complete, undone)
+        restarted = (problem.apps[a] for stage in stages if stage.side == DCOS for a, _, _ in stage.moves)
+        outages = sum(app.restart == "stop-first" for app in restarted)
+        return cls(tuple(stages), cost_of(problem, stages), complete, undone, outages)
 
     @property
-    def rank(self) -> tuple[bool, float, float]:
-        """Lower is better."""
-        return not self.complete, self.undone, self.cost
+    def rank(self) -> tuple[bool, float, int, float]:
+        """Lower is better. No saving is worth an outage that can be avoided."""
+        return not self.complete, self.undone, self.outages, self.cost
+
+    @property
+    def to_beat(self) -> float:
+        """A path that costs this much or more cannot rank better."""
+        return self.cost if self.complete and not self.outages else math.inf
 
 
 @dataclass
@@ -66,7 +74,7 @@ class _Node:
 def usual_work(problem: Problem) -> float:
     """Small clusters are planned often and get little; from a few thousand tasks on, it grows in step with them."""
     size = problem.task_count + len(problem.machines)
-    return min(5500 * size, max(8_000_000, 520 * size))
+    return min(7000 * size, max(8_000_000, 520 * size))
 
 
 class Search:
@@ -89,7 +97,9 @@ class Search:
     def run(self, work: float, enough: float) -> Path:
         """Search until `work` more is done, or a complete plan costs no more than `enough`."""
         self._budget.left += work
-        while not (self.best.complete and self.best.cost <= enough) and not (self._budget.spent and self._expansions):
+        while not (self.best.complete and self.best.to_beat <= enough) and not (
+            self._budget.spent and self._expansions
+        ):
             if self._starts_afresh():
                 before, order = self._budget.left, None if self._expansions else self._order
                 self._expand(_Node((), order, Tactics.opening(self._totals.fill), self._troubled), self._start.copy())
@@ -102,7 +112,7 @@ class Search:
             if node.bound is None:
                 node.bound = cost_of(self._problem, [*chain(*node.rounds)]) + Bound(state).cost()
                 self._budget.spend(2000 + 8 * self._problem.task_count)
-            if node.bound < (self.best.cost if self.best.complete else math.inf):
+            if node.bound < self.best.to_beat:
                 self._expand(node, state)
                 self._push(estimate * (1 + _PENALTY * (1 if node.rounds else 0.3)), node)
         return self.best
@@ -179,4 +189,4 @@ class Search:
         if deployer.held:
             scheduler = Scheduler(state, self._totals, tactics, self._budget, deployer.held)
             deployer.schedule = scheduler.anneal(deployer.schedule, self._sweeps // 8 + 8, self._rng, begin=0.75)
-        return rollout.run(too_dear=1.15 * self.best.cost if self.best.complete else math.inf)
+        return rollout.run(too_dear=1.15 * self.best.to_beat)

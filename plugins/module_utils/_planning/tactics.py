@@ -12,10 +12,12 @@ from typing import Any
 class Tactics:
     dcos_waste: float = 0.25  # see Waste
     kubernetes_waste: float = 0.06
+    skew: float = 1.25
     bulk_cost: float = 0.0  # restarts that the schedule adds for each average task's worth of a parked task's size
     snug: float = 0.0  # see Packer
     hold_from: float = 0.5  # room is held for an app that needs more than this share of its round's nodes
     hold_bulk: float = 0.2  # or whose pod takes more than this share of a usual node
+    hold_anew: bool = True  # deal the held room out again when agents are late
     bulky_first: bool = False  # spare room goes to large tasks rather than to those that save most restarts
     take_empty: bool = True  # convert an agent that is empty ahead of its round
     full_steps: bool = True  # under a step size, leave for the next round what would not fill a step
@@ -35,10 +37,12 @@ class Tactics:
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "dcos_waste": (0.0, 0.1, 0.2, 0.3, 0.4),
     "kubernetes_waste": (0.0, 0.03, 0.06, 0.1, 0.16),
+    "skew": (1.1, 1.25, 1.6),
     "bulk_cost": (0.0, 0.15, 0.3),
     "snug": (-0.03, -0.005, 0.0, 0.01, 0.05),
     "hold_from": (0.3, 0.5, 0.8, 1.0),
     "hold_bulk": (0.1, 0.2, 0.4),
+    "hold_anew": (False, True, True),
     "bulky_first": (False, True),
     "take_empty": (False, True),
     "full_steps": (False, True),

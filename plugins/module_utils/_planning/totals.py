@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .placement import Side
 from .problem import ROUNDING, UNLIMITED, Need, Room
 from .state import State
 
@@ -52,6 +51,7 @@ class Waste(NamedTuple):
 
     dcos: float = 0
     kubernetes: float = 0
+    skew: float = 1  # how far the mix of resources on one machine can be bent away from the average task's
 
 
 @dataclass(frozen=True)
@@ -103,34 +103,26 @@ class Totals:
 
     def __init__(self, state: State) -> None:
         self._shares, self._slack = _usable_shares(state), 0.0
-        plain = sorted((self.dimension(state, Measure(name)) for name in RESOURCES), key=lambda d: -d.fill)
+        self.measures: list[Measure] = []
+        self._average = {name: _average_pod(state, Measure(name)) for name in ("cpu", "mem", "slots")}
+        plain = sorted((self.dimension(state, Measure(name), Waste()) for name in RESOURCES), key=lambda d: -d.fill)
+        coarse = [self.dimension(state, measure, Waste()) for measure in coarse_measures(state)[:1]]
         self.fill = plain[0].fill
         self._slack = max(0.0, min(0.3, 1 - self.fill))
         # Annealing favours apps that are light in the fullest resource, and so brings the others up to it.
-        self.measures = [dimension.measure for dimension in plain if dimension.fill >= 0.55 * self.fill > 0]
-        self.measures = self.measures or [Measure("slots")]
-        coarse = [self.dimension(state, measure) for measure in coarse_measures(state)[:1]]
-        self.measures += [
-            dimension.measure for dimension in coarse if dimension.fill > 0.85 * self.fill and dimension.measure.grain
-        ]
+        self.measures = [d.measure for d in plain if d.fill >= 0.55 * self.fill > 0] or [Measure("slots")]
+        self.measures += [d.measure for d in coarse if d.fill > 0.85 * self.fill]
 
-    def dimension(
-        self, state: State, measure: Measure, waste: Waste = Waste(), held: Collection[int] = ()
-    ) -> Dimension:  # noqa: B008
+    def dimension(self, state: State, measure: Measure, waste: Waste, held: Collection[int] = ()) -> Dimension:
         """The pods of `held` apps are on their nodes already."""
         dcos, nodes, problem = state.dcos, state.kubernetes, state.problem
-        headroom, on_dcos = problem.settings.headroom, measure.resource != "slots"
-        counts = [len(hosts) for hosts in dcos.hosts]
+        on_dcos, counts = measure.resource != "slots", [len(hosts) for hosts in dcos.hosts]
         tasks = [count * measure.asked(need) * on_dcos for count, need in zip(counts, dcos.needs, strict=True)]
         pods = [count * measure.asked(need) for count, need in zip(counts, nodes.needs, strict=True)]
         unit = 0.5 if measure.grain else max(sum(tasks), sum(pods)) / max(1, sum(counts)) or 1
-        agent = [
-            measure.offered(room, headroom) * share * on_dcos
-            for room, share in zip(dcos.rooms, self._shares, strict=True)
-        ]
-        node = self._node_room(nodes, measure, headroom, 0 if measure.grain else waste.kubernetes * self._slack)
-        dcos_free = sum(agent[m] for m in dcos.members()) - sum(tasks)
-        dcos_free -= waste.dcos * self._slack * sum(agent[m] for m in dcos.members())
+        agent = self._agent_room(state, measure, waste) if on_dcos else [0.0] * len(dcos.rooms)
+        node = self._node_room(state, measure, waste)
+        dcos_free = sum(agent[m] for m in dcos.members()) * (1 - waste.dcos * self._slack) - sum(tasks)
         for a in state.pending_apps():
             if problem.apps[a].rides:
                 host = dcos.hosts[a][0]
@@ -154,11 +146,42 @@ class Totals:
             fill=sum(pods[a] for a in state.pending_apps()) / max(in_the_end, unit),
         )
 
-    def _node_room(self, nodes: Side, measure: Measure, headroom: float, waste: float) -> list[float]:
-        return [
-            (measure.of(left) - measure.withheld(room, headroom) - waste * measure.offered(room)) * share
-            for left, room, share in zip(getattr(nodes, measure.resource), nodes.rooms, self._shares, strict=True)
+    def _agent_room(self, state: State, measure: Measure, waste: Waste) -> list[float]:
+        rooms, headroom = state.dcos.rooms, state.problem.settings.headroom
+        whole = {name: [Measure(name).offered(room) for room in rooms] for name in RESOURCES}
+        usable = self._usable(measure, whole, waste.skew)
+        in_use = [
+            all_of_it - left
+            for all_of_it, left in zip(whole[measure.resource], getattr(state.dcos, measure.resource), strict=True)
         ]
+        return [
+            (measure.of(max(amount, used)) - measure.withheld(room, headroom)) * share
+            for amount, used, room, share in zip(usable, in_use, rooms, self._shares, strict=True)
+        ]
+
+    def _node_room(self, state: State, measure: Measure, waste: Waste) -> list[float]:
+        nodes, headroom = state.kubernetes, state.problem.settings.headroom
+        usable = self._usable(measure, {name: getattr(nodes, name) for name in RESOURCES}, waste.skew)
+        lost = 0 if measure.grain else waste.kubernetes * self._slack
+        return [
+            (measure.of(amount) - measure.withheld(room, headroom) - lost * measure.offered(room)) * share
+            for amount, room, share in zip(usable, nodes.rooms, self._shares, strict=True)
+        ]
+
+    def _usable(self, measure: Measure, amounts: dict[str, list[float]], skew: float) -> list[float]:
+        """Of the fullest resource, a machine offers only as much as it has the other resources for."""
+        usable = amounts[measure.resource]
+        if self.measures[:1] == [measure] and (own := self._average.get(measure.resource)):
+            for name, average in self._average.items():
+                if average and name != measure.resource:
+                    usable = list(map(min, usable, (other * skew * own / average for other in amounts[name])))
+        return usable
+
+
+def _average_pod(state: State, measure: Measure) -> float:
+    counts = [len(hosts) for hosts in state.dcos.hosts]
+    total = sum(count * measure.asked(need) for count, need in zip(counts, state.kubernetes.needs, strict=True))
+    return total / max(1, sum(counts))
 
 
 def _usable_shares(state: State) -> list[float]:
