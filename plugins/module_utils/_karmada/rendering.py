@@ -22,7 +22,7 @@ class _Loader(yaml.SafeLoader):
     """Keeps timestamps as the text that they are to Kubernetes."""
 
 
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda loader, node: node.value)
 
 
 def render_resource(settings: KarmadaSettings, target: Path, check_mode: bool) -> Outcome:
