@@ -75,7 +75,7 @@ class _Flow:
 
         self.measure, self._most_steps = measure, 2 * len(agents) + 2
         self._must_move = 0 if problem.apps_optional else sum(pods.values())
-        self._must_convert = 0 if problem.spare_agents else sum(size[m] for m in agents)
+        self._must_convert = 0 if problem.spare_agents or problem.packs_what_stays else sum(size[m] for m in agents)
         self._spare = sum(size.values()) - sum(load.values())
         self._ready = sum(measure.of(left[m]) - measure.withheld(nodes.rooms[m], headroom) for m in nodes.members())
         self._sums = _Sums([size[m] for m in agents])
@@ -116,7 +116,7 @@ class Bound:
         ]
         self._flows = [_Flow(state, m) for m in (*map(Measure, asked_for or ["cpu"]), *coarse_measures(state)[:3])]
         agents = [m for m in state.dcos.members() if problem.machines[m].convertible]
-        to_convert = max(0, len(agents) - problem.spare_agents)
+        to_convert = 0 if problem.packs_what_stays else max(0, len(agents) - problem.spare_agents)
         self._node_steps = math.ceil(to_convert / (settings.max_nodes_per_plan or UNLIMITED))
         self._app_steps = max(
             math.ceil(sum(not apps[a].rides for a in required) / (settings.max_apps_per_plan or UNLIMITED)),

@@ -54,7 +54,8 @@ class Deployer:
         """An app that finds no room in its round is put off to the first that has some."""
         tiers = {slot: self._packer(machines) for slot, machines in joining.items()}
         for a in apps:
-            for slot in range(max(soonest, self.schedule.apps[a]), max(soonest, *joining) + 1, 2):
+            first = max(soonest, self.schedule.apps[a])
+            for slot in range(first, max(first, *joining) + 1, 2):
                 if targets := self._place(a, [packer for joins, packer in tiers.items() if joins < slot]):
                     self.held[a], self.schedule.apps[a] = targets, slot
                     break

@@ -10,7 +10,6 @@ from .problem import DCOS, KUBERNETES, UNLIMITED, Problem, Stage
 from .state import State
 
 Moves = list[tuple[int, int, int]]
-_FEW_MACHINES = 16  # up to here, the loss of every machine is tried for every entry
 
 
 class Entry(NamedTuple):
@@ -23,7 +22,6 @@ class Draft:
     def __init__(self, state: State, side: int, margins: Margins) -> None:
         self.state, self.side, self._margins = state, side, margins
         self.entries: list[Entry] = []
-        self.breach = ""  # why the last entry was refused
         settings = state.problem.settings
         self.size = (settings.max_nodes_per_plan if side == DCOS else settings.max_apps_per_plan) or UNLIMITED
         self._riders = 0
@@ -41,10 +39,8 @@ class Draft:
         state, margins = self.state, self._margins
         rides = self.side == KUBERNETES and state.problem.apps[subject].rides
         if margins.apply and not rides:
-            members = state.side(self.side).members()
-            at_risk = members if len(members) <= _FEW_MACHINES else sorted({target for _, _, target in moves})
-            self.breach = margins.quick_breach(state, self.side) or margins.loss_breach(state, self.side, at_risk)
-            if self.breach:
+            changed = {target for _, _, target in moves}
+            if margins.quick_breach(state, self.side) or margins.loss_breach(state, self.side, changed):
                 state.undo(mark)
                 return False
         self.entries.append(Entry(subject, moves, mark))

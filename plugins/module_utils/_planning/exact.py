@@ -39,7 +39,8 @@ class _Position(NamedTuple):
 
 def is_small(problem: Problem) -> bool:
     agents = sum(machine.side == DCOS for machine in problem.machines)
-    usable = not (problem.apps_optional or problem.spare_agents or any(app.rides for app in problem.apps))
+    fixed_goal = not (problem.apps_optional or problem.spare_agents or problem.packs_what_stays)
+    usable = fixed_goal and not any(app.rides for app in problem.apps)
     moving = any(app.moves and app.hosts for app in problem.apps)
     return usable and moving and agents <= MOST_AGENTS and problem.task_count <= MOST_TASKS
 
@@ -84,7 +85,7 @@ class Exact:
             if shuffle is None:
                 continue
             if finished:
-                cost = -minus_cost + self._weights.restart * (shuffle.count - self._unavoidable(rounds))
+                cost = -minus_cost + self._weights.restart * (shuffle.total - self._unavoidable(rounds))
                 if cost < to_beat:
                     to_beat, best = cost, self._stages(rounds, shuffle)
                 continue

@@ -9,6 +9,7 @@ from .problem import DCOS, KUBERNETES, UNLIMITED, Problem
 from .state import State
 
 _CANDIDATES = 24  # agents compared for each one chosen
+_CHOSEN_WITH_CARE = 4
 
 
 def choose_kept_agents(problem: Problem, pilot: bool) -> Problem:
@@ -52,15 +53,16 @@ def _fill(state: State, side: int, tasks: list[int], machines: list[int]) -> lis
     return rest
 
 
-def _keep(state: State, m: int, homeless: list[int]) -> list[int]:
-    """The agent's own staying tasks remain where they are, and others join them."""
-    apps, rest = state.problem.apps, []
+def _keep(state: State, agents: list[int], homeless: list[int]) -> list[int]:
+    """The agents' own staying tasks remain where they are, and others join them. Returns those that do not fit."""
+    kept, rest = set(agents), []
+    own = {a: [m for m in state.problem.apps[a].hosts if m in kept] for a in set(homeless)}
     for a in homeless:
-        if m in apps[a].hosts and state.dcos.tasks[m].get(a, 0) < apps[a].hosts.count(m):
-            state.put(state.dcos, a, m)
+        if own[a]:
+            state.put(state.dcos, a, own[a].pop())
         else:
             rest.append(a)
-    return rest
+    return _fill(state, DCOS, rest, agents)
 
 
 def _holds_the_rest(problem: Problem, kept: frozenset[int]) -> bool:
@@ -85,11 +87,13 @@ def _fewest_agents(problem: Problem) -> frozenset[int]:
         for m in () if app.moves else app.hosts:
             own[m] += 1
     candidates = sorted(problem.leaving, key=lambda m: (-dcos.cpu[m], -own[m], m))
-    kept: set[int] = set()
+    kept = _surely_needed(state, homeless, [m for m in candidates if own[m]])
+    homeless = _keep(state, kept, homeless)
+    candidates = [m for m in candidates if not dcos.member[m]]
 
     def left_over(m: int) -> tuple[int, int, int, int]:
         mark = state.mark()
-        rest = _fill(state, DCOS, _keep(state, m, homeless), [m])
+        rest = _keep(state, [m], homeless)
         state.undo(mark)
         return sum(dcos.needs[a].cpu + 1 for a in rest), dcos.cpu[m], -own[m], m
 
@@ -100,12 +104,25 @@ def _fewest_agents(problem: Problem) -> frozenset[int]:
         compared = max(1, min(_CANDIDATES, 20_000 // (len(homeless) + 1)))
         most_own = sorted(useful, key=lambda m: -own[m])[: compared // 2]
         chosen = min({*useful[:compared], *most_own}, key=left_over)
-        homeless = _fill(state, DCOS, _keep(state, chosen, homeless), [chosen])
+        homeless = _keep(state, [chosen], homeless)
         candidates.remove(chosen)
-        kept.add(chosen)
+        kept.append(chosen)
         dcos.member[chosen] = True
     in_place = frozenset(m for m in problem.leaving if own[m])
     return in_place if homeless else frozenset(kept)
+
+
+def _surely_needed(state: State, homeless: list[int], candidates: list[int]) -> list[int]:
+    """Where many agents must stay, most are taken in one go, and only the last are chosen with care."""
+    dcos, taken = state.dcos, []
+    cpu, mem = sum(dcos.needs[a].cpu for a in homeless), sum(dcos.needs[a].mem for a in homeless)
+    for m in candidates:
+        cpu, mem = cpu - dcos.cpu[m], mem - dcos.mem[m]
+        if cpu < _CHOSEN_WITH_CARE * dcos.cpu[m] and mem < _CHOSEN_WITH_CARE * dcos.mem[m]:
+            break
+        taken.append(m)
+        dcos.member[m] = True
+    return taken
 
 
 def _pilot_agents(problem: Problem) -> frozenset[int] | None:

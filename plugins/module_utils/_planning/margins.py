@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from .placement import Side
 from .problem import DCOS, ROUNDING, Problem
 from .state import State
+
+_FEW_MACHINES = 16
 
 
 class Margins:
@@ -14,13 +18,14 @@ class Margins:
         self._settings = problem.settings
         self._jobs = [a for a, app in enumerate(problem.apps) if app.standby]
         self._apps = problem.apps
+        self._last_room: dict[int, int] = {}  # by job: the machine where it fitted last time
         self.apply = bool(self._jobs or self._settings.headroom or self._settings.survive_machine_loss)
 
     def breach(self, state: State, side: int) -> str:
         """The margin that the side lacks, if any."""
         if not self.apply:
             return ""
-        return self.quick_breach(state, side) or self.loss_breach(state, side, state.side(side).members())
+        return self.quick_breach(state, side) or self.loss_breach(state, side)
 
     def quick_breach(self, state: State, side: int) -> str:
         cluster = state.side(side)
@@ -28,19 +33,27 @@ class Margins:
             for free, total in zip(cluster.free(), cluster.total(), strict=True):
                 if free + ROUNDING < share * total:
                     return "it would eat into the headroom"
-        members = cluster.members() if self._jobs else []
         for a in self._jobs:
             on_dcos = state.pending[a] or not self._apps[a].moves
-            if on_dcos == (side == DCOS) and cluster.first_fit(a, members) is None:
+            if on_dcos == (side == DCOS) and not self._has_room(cluster, a):
                 return f"the scheduled job {self._apps[a].id} would have no room to start"
         return ""
 
-    def loss_breach(self, state: State, side: int, machines: list[int]) -> str:
+    def _has_room(self, cluster: Side, job: int) -> bool:
+        m = self._last_room.get(job)
+        if m is None or not cluster.member[m] or cluster.refusal(job, m):
+            m = cluster.first_fit(job, cluster.members())
+        if m is not None:
+            self._last_room[job] = m
+        return m is not None
+
+    def loss_breach(self, state: State, side: int, changed: Collection[int] | None = None) -> str:
+        """In a large cluster, only the machines that have `changed` are tried, if they are given."""
         if not self._settings.survive_machine_loss:
             return ""
         cluster = state.side(side)
         roomiest = sorted(cluster.members(), key=lambda m: -cluster.cpu[m])
-        for m in machines:
+        for m in roomiest if changed is None or len(roomiest) <= _FEW_MACHINES else sorted(changed):
             if not self._survives(state, cluster, m, roomiest):
                 return f"the cluster would not survive the loss of {state.problem.machines[m].name}"
         return ""

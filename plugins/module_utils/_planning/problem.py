@@ -107,6 +107,11 @@ class Problem:
         return [m for m, machine in enumerate(self.machines) if machine.convertible and m not in self.kept]
 
     @property
+    def packs_what_stays(self) -> bool:
+        """Then converting all of `leaving` is an aim, but a plan that needs a few more agents is still complete."""
+        return not self.settings.only_agents and any(app.hosts and not app.moves for app in self.apps)
+
+    @property
     def task_count(self) -> int:
         return sum(len(app.hosts) for app in self.apps)
 

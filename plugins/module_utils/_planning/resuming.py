@@ -45,7 +45,8 @@ def resume(problem: Problem, proven: tuple[Blocker, ...], steps: Sequence[Step])
     paths = []
     for reading in _readings(start, stages):
         state = start.copy()
-        paths.append(Path.to(state, reading[: replay(state, reading)]))
+        valid = replay(state, reading)
+        paths.append(Path.to(state, reading[:valid], cut_short=valid < len(reading) or not steps))
         if paths[-1].complete:
             return assess(as_planned, paths[-1], proven)
     stages = _with_newcomers(start, next(_readings(start, stages)))
@@ -157,7 +158,7 @@ class _Mender:
             state.undo(mark)
             if not redone or replay(state, redone) < len(redone):
                 state.undo(mark)
-                break
+                return Path.to(state, mended, cut_short=True)
             mended += redone
         return Path.to(state, mended)
 

@@ -176,7 +176,7 @@ class Scheduler:
 
     def _wave_windows(self, slots: list[int], last: int) -> dict[int, tuple[int, int]]:
         """Waves keep the stretches of slots that their sizes give them."""
-        apps, windows = self._state.problem.apps, {}
+        apps, windows = self._state.problem.apps, dict[int, tuple[int, int]]()
         in_order = sorted(self._apps, key=lambda a: (apps[a].wave, slots[self._offset + a]))
         for a in in_order:
             slot = slots[self._offset + a]

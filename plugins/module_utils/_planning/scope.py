@@ -67,7 +67,8 @@ class Scope:
         labels = workload.definition.get("labels") or {}
         schedules_kept = any(labels.get(key) in self._goal.keep_frameworks for key in _FRAMEWORK_LABELS)
         in_pilot = not self._only_apps or workload.id.removeprefix("/") in self._only_apps
-        return in_pilot and not schedules_kept and not self._settings.app(workload.id).skip
+        has_moved = any(daemon_set.workload == workload.id for daemon_set in self._cluster.daemon_sets)
+        return in_pilot and not (schedules_kept or has_moved or self._settings.app(workload.id).skip)
 
     def _blocker_of(self, workload: Workload) -> Blocker | None:
         if workload.blocker:
@@ -94,7 +95,7 @@ class Scope:
                 "Set `allow_downtime` for it in dcos2k8s_apps: it then stops, and starts again on the same machine."
             )
         elif not self._may_convert(workload.tasks[0].host):
-            remedy = f"It can move only with its agent {workload.tasks[0].host}, which is to stay. Let that go, or `skip` it."
+            remedy = f"It can move only with its agent {workload.tasks[0].host}. Let that go, or `skip` the app."
         else:
             return None
         where = f" ({', '.join(workload.local_data)})" if workload.local_data else ""

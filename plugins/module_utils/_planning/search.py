@@ -41,12 +41,13 @@ class Path:
     outages: int  # restarts within DC/OS of tasks that have to stop first
 
     @classmethod
-    def to(cls, state: State, stages: Sequence[Stage]) -> Path:
+    def to(cls, state: State, stages: Sequence[Stage], cut_short: bool = False) -> Path:
         """`state` is where the stages end."""
-        problem, complete = state.problem, state.done()
+        problem, done = state.problem, state.done()
+        complete = done or (problem.packs_what_stays and not cut_short and not any(state.pending))
         tasks = sum(len(state.dcos.hosts[a]) + 1 for a in state.pending_apps())
         agents = len(state.agents_to_convert()) / max(1, len(problem.leaving))
-        undone = 0 if complete else (agents + tasks / max(1, problem.task_count + len(problem.apps))) / 2
+        undone = 0 if done else (agents + tasks / max(1, problem.task_count + len(problem.apps))) / 2
         restarted = (problem.apps[a] for stage in stages if stage.side == DCOS for a, _, _ in stage.moves)
         outages = sum(app.restart == "stop-first" for app in restarted)
         return cls(tuple(stages), cost_of(problem, stages), complete, undone, outages)
@@ -59,7 +60,7 @@ class Path:
     @property
     def to_beat(self) -> float:
         """A path that costs this much or more cannot rank better."""
-        return self.cost if self.complete and not self.outages else math.inf
+        return self.cost if self.complete and not (self.outages or self.undone) else math.inf
 
 
 @dataclass
@@ -146,7 +147,7 @@ class Search:
         troubled = node.troubled
         if not path.complete and len(stuck := state.pending_apps()) <= _MOST_TROUBLED:
             self._troubled = troubled = frozenset(a for a in sorted(troubled) if rng.random() < 0.8).union(stuck)
-        estimate = path.cost if path.complete else self._dead_end * (1 + path.undone)
+        estimate = path.cost if path.complete and not path.undone else self._dead_end * (1 + path.undone)
         from_the_start = schedule.preceded_by(depth)
         for cut in range(depth + 1 if depth else 0, min(len(rounds) - 1, from_the_start.rounds + 2)):
             self._push(estimate * (1 + 0.01 * rng.random()), _Node(rounds[:cut], from_the_start, tactics, troubled))

@@ -29,7 +29,7 @@ class Shuffle(NamedTuple):
     layouts: list[Layout]  # at the end of each nodePlan
 
     @property
-    def count(self) -> int:
+    def total(self) -> int:
         return sum(map(len, self.restarts))
 
 
