@@ -111,14 +111,25 @@ def _remove_pods(session: Session, record: WorkloadRecord) -> None:
                 kube.delete(kind, thing["metadata"]["name"], record.namespace)
         if not replica_sets and not pods:
             return
-    raise Stopped(
-        f"The pods of {record.id} did not end within {timeout:g} s. If their node is lost, delete the Node; "
-        "then run this playbook again."
-    )
+    raise _did_not_end(session, record)
 
 
 def remove_piece(session: Session, record: WorkloadRecord) -> None:
-    """Back to the copies that earlier pieces handed over."""
+    """Back to the copies that earlier pieces handed over. Until the rest have ended, they hold their room and names."""
     scale(session, record, record.copies)
-    for pod in pinning.unadopted(pods_of(session.kube, [record])[record.id]):
-        session.kube.delete("Pod", pod["metadata"]["name"], record.namespace)
+    for _waited in session.polls(session.settings.run.ready_timeout):
+        pods = pods_of(session.kube, [record])[record.id]
+        # One that has the ReplicaSet's label is for that to remove, adopted yet or not.
+        for pod in pinning.unadopted(pods):
+            if not is_leaving(pod) and pinning.TEMPLATE_HASH not in pod["metadata"]["labels"]:
+                session.kube.delete("Pod", pod["metadata"]["name"], record.namespace)
+        if len(pods) <= record.copies:
+            return
+    raise _did_not_end(session, record)
+
+
+def _did_not_end(session: Session, record: WorkloadRecord) -> Stopped:
+    return Stopped(
+        f"The pods of {record.id} did not end within {session.settings.run.ready_timeout:g} s. If their node is lost, "
+        "delete the Node; then run this playbook again."
+    )
