@@ -120,7 +120,10 @@ class Migration:
                 kind = self._module("next_step")["kind"]
                 if kind == "none":
                     break
-                self._convert_hosts() if kind == "nodePlan" else self._module("deploy_apps")
+                if kind == "nodePlan":
+                    self._convert_hosts()
+                else:
+                    self._module("deploy_apps")
             else:
                 raise AssertionError(f"The run goes round in circles.\n{self.story}")
         self._module("end_migration")

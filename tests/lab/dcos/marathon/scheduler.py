@@ -111,10 +111,9 @@ class Marathon:
 
     def _is_stored(self, service_id: str, spec: Spec | None) -> bool:
         current = self.find(service_id, spec.is_pod) if spec else None
-        return bool(current) and (current.spec.configured_at, current.spec.instances) == (
-            spec.configured_at,
-            spec.instances,
-        )
+        if current is None:
+            return False
+        return (current.spec.configured_at, current.spec.instances) == (spec.configured_at, spec.instances)
 
     def _unlock(self, service_ids: list[str], force: bool) -> None:
         services = [self.services[service_id] for service_id in service_ids if service_id in self.services]

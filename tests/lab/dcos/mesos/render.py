@@ -12,15 +12,15 @@ from .model import RUNNING, UNREACHABLE, Agent, Framework, Pool, Task
 def state(master: Master) -> Json:
     agents = listed_agents(master)
     hidden = master.world.troubles.hidden_frameworks
+    domain = {"domain": master.domain} if master.domain else {}
     return {
         "version": master.world.version.mesos,
         "id": master.id,
         "cluster": master.cluster_name,
         "hostname": "leader.mesos",
         "leader": "master@leader.mesos:5050",
-        **({"domain": master.domain} if master.domain else {}),
-        "leader_info": {"id": master.id, "hostname": "leader.mesos", "port": 5050}
-        | ({"domain": master.domain} if master.domain else {}),
+        "leader_info": {"id": master.id, "hostname": "leader.mesos", "port": 5050, **domain},
+        **domain,
         "activated_slaves": sum(agent.active for agent in agents),
         "deactivated_slaves": sum(not agent.active for agent in agents),
         "unreachable_slaves": sum(agent.state == "unreachable" for agent in master.agents.values()),

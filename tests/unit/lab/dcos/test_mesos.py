@@ -36,7 +36,8 @@ def test_a_volume_survives_a_new_id_unless_its_agent_was_marked_gone(cluster, ma
     dcos = cluster("a", [app("/db", on="a", container={"type": "MESOS", "volumes": volumes})])
     before = dcos.get("/tasks")["tasks"][0]["localVolumes"]
     dcos.scale("/db", 0)
-    dcos.operator("MARK_AGENT_GONE", "a") if marked_gone else dcos.hosts.shut_down("a")
+    if marked_gone:
+        dcos.operator("MARK_AGENT_GONE", "a")
     dcos.hosts.start("a", new_id=True)
     dcos.scale("/db", 1)
     assert (dcos.get("/tasks")["tasks"][0]["localVolumes"] == before) == kept
