@@ -32,7 +32,8 @@ class ActionModule(ControllerAction):
         result: dict[str, Any] = {"steps": len(steps), "hosts": still_agents, "summary": plan.summary()}
         if call.check_mode:
             if call.diff:
-                result["diff"] = [*diffs(call, survey, steps), *Bridge(session, survey).preview()]
+                bridge = [{**each, "after_header": each["header"]} for each in Bridge(session, survey).preview()]
+                result["diff"] = [*diffs(call, survey, steps), *bridge]
             return {**result, "changed": bool(steps)}
         if steps:
             session.take_lease()

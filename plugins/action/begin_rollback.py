@@ -19,5 +19,5 @@ class ActionModule(ControllerAction):
         wanted = f"{count(len(goal.apps), 'app')} and {count(len(goal.machines), 'machine')}"
         lines = [f"  {number}. {describe_step(step)}" for number, step in enumerate(plan.steps, 1)]
         call.say("\n".join([f"Going back to DC/OS: {wanted}.", *lines]))
-        rounds = sum(step.kind == "nodePlan" for step in plan.steps)
+        rounds = sum(bool(step.nodes) for step in plan.steps)
         return {"changed": call.check_mode and bool(goal.apps or goal.machines), "rounds": max(rounds, 1)}

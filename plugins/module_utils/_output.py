@@ -40,12 +40,12 @@ def write_output(survey: Survey, plan: Plan, settings: Settings, check_mode: boo
 
 
 def write_final_report(
-    survey: Survey, first_plan: Plan, levels: list[Json], history: Sequence[Json], settings: Settings
+    survey: Survey, first_plan: Plan, levels: list[Json], history: Sequence[Json], finished: bool, settings: Settings
 ) -> None:
     """Planned against actual, over all the runs so far."""
     cluster = _as_at_the_start(survey)
     report = render_report(
-        _REPORT_TEMPLATES, cluster, first_plan, translate_cluster(cluster, settings), levels, history
+        _REPORT_TEMPLATES, cluster, first_plan, translate_cluster(cluster, settings), levels, history, finished
     )
     write_text(output_folder(settings) / "report.html", report)
 

@@ -29,7 +29,7 @@ attributes:
 EXAMPLES = r"""
 - name: Wait for a host that was drained, retired and joined
   dcos2k8s.migration.await_nodes:
-    agents: [10.0.0.5]
+    agents: [agent-1]
 """
 
 RETURN = r""""""

@@ -34,7 +34,7 @@ seealso:
 EXAMPLES = r"""
 - name: Cordon an agent
   dcos2k8s.migration.cordon_agents:
-    agents: [10.0.0.5]
+    agents: [agent-1]
 """
 
 RETURN = r""""""

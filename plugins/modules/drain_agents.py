@@ -36,7 +36,7 @@ seealso:
 EXAMPLES = r"""
 - name: Empty an agent
   dcos2k8s.migration.drain_agents:
-    agents: [10.0.0.5]
+    agents: [agent-1]
 """
 
 RETURN = r"""

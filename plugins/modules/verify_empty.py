@@ -30,7 +30,7 @@ seealso:
 EXAMPLES = r"""
 - name: Check once more
   dcos2k8s.migration.verify_empty:
-    agents: [10.0.0.5]
+    agents: [agent-1]
 """
 
 RETURN = r""""""

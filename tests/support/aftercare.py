@@ -1,11 +1,8 @@
 """The roles that follow a migration, with their modules called in this process as `Migration` calls migrate's."""
 
 import itertools
-from importlib import import_module
 
-from ansible_collections.dcos2k8s.migration.plugins.module_utils._execution.session import Session
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._model.definitions import without_state
-from ansible_collections.dcos2k8s.migration.plugins.plugin_utils._action import Call
 from support.faults.migration import Migration
 from support.faults.wire import Write
 
@@ -48,22 +45,14 @@ class Operator(Migration):
         if self.role == "migrate":
             super()._play()
         elif self.role == "rollback":
-            self._call("begin_rollback")
-            work = self._call("roll_back")
+            self._module("begin_rollback")
+            work = self._module("roll_back")
             while work["hosts"]:
                 for step, node in itertools.product(("unjoin", "restore"), work["nodes"].values()):
                     act = getattr(self.lab.hosts, step)
                     self.wire.carry(Write(step, node["name"], None), lambda act=act, node=node: act(node))
-                work = self._call("roll_back", restored=work["agents"])
+                work = self._module("roll_back", restored=work["agents"])
         elif self.role == "finalize":
-            self._call("end_finalize", purged=self._call("begin_finalize")["agents"])
+            self._module("end_finalize", purged=self._module("begin_finalize")["agents"])
         else:
-            self.result = self._call(self.role)
-
-    def _call(self, name, **arguments):
-        action = import_module(f"ansible_collections.dcos2k8s.migration.plugins.action.{name}").ActionModule
-        hosts = list(self.lab.dcos.agents())
-        inventory = {"groups": {"all": hosts}, "ansible_play_hosts_all": hosts}
-        call = Call(self._settings, arguments, inventory, check_mode=False, diff=False, mid_run=action.MID_RUN)
-        vars(call)["session"] = Session(self._settings, self._holder, self.said.append, patient=action.MID_RUN)
-        return action.perform(None, call)
+            self.result = self._module(self.role)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .._bridge.live import Bridge
+from .._bridge.model import BESIDE
 from .._errors import ApiError, InputError, Stopped
 from .._execution import cordon, jobs
 from .._execution.marathon import LiveApp, Marathon
@@ -103,6 +104,9 @@ def _obstacles(session: Session, survey: Survey, goal: Goal) -> Iterator[Blocker
         elif live and (live.tasks or live.instances):
             what = "A forwarder still serves its callers" if is_forwarder(live.definition) else "It still has tasks"
             yield Blocker(record.kind, name, "still-running", f"{what} on DC/OS.", "Migrate the rest first.")
+        elif name + BESIDE in everything.workloads and everything.workloads[name + BESIDE].instances:
+            message = "A forwarder still serves its callers on DC/OS."
+            yield Blocker(record.kind, name, "still-running", message, "Migrate the rest first.")
         elif name in volumes:
             message = "Marathon would destroy its volume, on an agent that is still in DC/OS, along with it."
             yield Blocker(record.kind, name, "has-volume", message, "Delete the app yourself once that data is safe.")
@@ -117,6 +121,7 @@ def _delete_definition(session: Session, record: WorkloadRecord) -> None:
     def is_idle(app: LiveApp) -> bool:
         return not app.instances and (app.digest == record.digest or is_forwarder(app.definition))
 
+    marathon.change(record.id + BESIDE, "app", done=lambda app: False, allowed=is_idle, write=marathon.delete)
     marathon.change(record.id, record.kind, done=lambda app: False, allowed=is_idle, write=marathon.delete)
     if marathon.look(record.id, record.kind):
         raise Stopped(f"{record.id} was deployed on DC/OS just now, and is kept. Run sync, then finalize again.")

@@ -1,10 +1,12 @@
 """Plans a rollback as a migration in a mirror: the joined nodes play the agents, and the agents play the nodes.
 
-So capacity holds on the way back by the same rules, and a tight cluster gets the same search.
+So capacity holds on the way back by the same rules, and a tight cluster gets the same search. Where that finds no
+way to take everything back, the migration's own steps are retraced.
 """
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -21,8 +23,10 @@ from .._settings.apps import AppSettings
 from .._settings.planning import NodeReserve, PlanningSettings
 from .._settings.settings import OverrideSettings, Settings
 from .._survey import Survey
+from .retrace import TRAIL, retrace
 
 _NO_POD_CAP = 100_000
+_OPPOSITE = {"Kubernetes": "DC/OS", "DC/OS": "Kubernetes", "agent": "node", "node": "agent"}
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,31 @@ def owner_of(pod: Json) -> str:
 
 
 def plan_rollback(
-    survey: Survey, settings: Settings, goal: Goal, originals: Mapping[str, Workload], earlier: Sequence[Step]
+    survey: Survey,
+    settings: Settings,
+    goal: Goal,
+    originals: Mapping[str, Workload],
+    earlier: Sequence[Step],
+    trail: Sequence[Step],
 ) -> Plan:
     """A nodePlan moves pods between nodes and turns nodes into agents; an appPlan takes apps back to DC/OS."""
     cluster, mirrored = _mirror(survey, settings, originals), _mirrored_settings(survey, settings, goal)
-    if earlier:
-        return continue_plan(cluster, mirrored, earlier, remedies=False)
-    return plan_migration(cluster, mirrored, remedies=False)
+    everything = goal.apps == survey.records.workloads.keys() and goal.machines == survey.records.machines.keys()
+    retraced = retrace(cluster, survey.everything, trail, settings.planning.split_apps) if everything else None
+    if retraced and any(TRAIL in step.extra for step in earlier):
+        return Plan("retrace", tuple(retraced), True, 0, 0)
+    if earlier := [step for step in earlier if TRAIL not in step.extra]:
+        plan = continue_plan(cluster, mirrored, earlier, remedies=False)
+    else:
+        plan = plan_migration(cluster, mirrored, remedies=False)
+    if retraced and not plan.complete:
+        return Plan("retrace", tuple(retraced), True, 0, 0)
+    blocked = (replace(b, kind=_swapped(b.kind), message=_swapped(b.message), remedy="") for b in plan.blocked)
+    return replace(plan, blocked=tuple(blocked))
+
+
+def _swapped(text: str) -> str:
+    return re.sub(r"(?<![\w/.-])(Kubernetes|DC/OS|agent|node)(?=s?(?![\w/-]))", lambda word: _OPPOSITE[word[0]], text)
 
 
 def _mirrored_settings(survey: Survey, settings: Settings, goal: Goal) -> Settings:
@@ -52,6 +74,7 @@ def _mirrored_settings(survey: Survey, settings: Settings, goal: Goal) -> Settin
         max_pods=_NO_POD_CAP,
         max_nodes_per_plan=forward.max_nodes_per_plan,
         max_apps_per_plan=forward.max_apps_per_plan,
+        split_apps=forward.split_apps,
         keep_agents=tuple(sorted(_nodes(survey).keys() - goal.machines)),
     )
     apps = {

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from .._bridge.live import Bridge
 from .._errors import Stopped
-from .._execution import jobs, launch
+from .._execution import jobs, launch, pinning
 from .._execution.marathon import LiveApp, Marathon
 from .._execution.originals import forget_original, original_of
-from .._execution.pods import pods_of
+from .._execution.pods import is_leaving, pods_of
 from .._execution.restart import in_batches
 from .._execution.session import Session
 from .._execution.steering import Steering
 from .._model.definitions import is_forwarder
+from .._model.labels import node_name
 from .._model.plan import Move, Step
 from .._model.records import WorkloadRecord
 from .._survey import Survey, changed_since
@@ -29,26 +30,35 @@ class ReturningApps:
         self._bridge = Bridge(session, survey)
 
     def run(self, step: Step) -> None:
-        records = self.begin(step.apps, step.stop_first)
+        records = self.begin(step.apps, step.stop_first, step.moves)
         steered = {record.id for record in records if not record.stand_in and not record.stop_first and record.arriving}
         self._start_as_planned([move for move in step.moves if move.app in steered])
         self.finish(records)
 
-    def begin(self, names: Collection[str], stop_first: Collection[str] = ()) -> list[WorkloadRecord]:
+    def begin(
+        self, names: Collection[str], stop_first: Collection[str] = (), moves: Sequence[Move] = ()
+    ) -> list[WorkloadRecord]:
         known = self._session.ledger.records.workloads
         records = [self._intent(known[name], name in stop_first) for name in names if name in known]
-        self._session.ledger.put(*records)
-        for record in records:
+        if self._session.settings.planning.split_apps:
+            records = [self._piece(record, [move for move in moves if move.app == record.id]) for record in records]
+        for record in records:  # first, as it may refuse
             self._bridge.before_return(record.id)
+        self._session.ledger.put(*records)
         return records
 
     def stop_pods(self, record: WorkloadRecord) -> None:
-        launch.scale(self._session, record, 0)
+        """All but those that a piece keeps."""
+        kube = self._session.kube
+        for pod in pods_of(kube, [record])[record.id]:
+            if pod["metadata"]["name"] in record.victims:
+                pinning.mark_for_removal(kube, pod)
+        launch.scale(self._session, record, record.kept)
         timeout = self._session.settings.run.ready_timeout
         for _waited in self._session.polls(timeout):
-            if not pods_of(self._session.kube, [record])[record.id]:
+            if len(pods_of(kube, [record])[record.id]) <= record.kept:
                 return
-        raise Stopped(f"The pod of {record.id}, which cannot run twice, did not end within {timeout:g} s.")
+        raise Stopped(f"The pods of {record.id} did not end within {timeout:g} s.")
 
     def finish(self, records: Sequence[WorkloadRecord]) -> None:
         """Safe to repeat from any point."""
@@ -73,18 +83,28 @@ class ReturningApps:
         if record.state == "returning":
             return record
         live = self._survey.everything.workloads.get(record.id)
+        staying = live.instances if live and record.state == "split" else 0
         if record.kind == "job" or (
             live and live.instances and record.state == "moved" and changed_since(record, live)
         ):
             wanted = 0  # what its owner has deployed there stays as it is
-        elif record.state == "moved":
+        elif record.state in ("moved", "split"):
             controller = self._session.kube.get(record.controller, record.name, record.namespace) or {}
-            wanted = controller.get("spec", {}).get("replicas", record.instances)
+            wanted = controller.get("spec", {}).get("replicas", record.copies) + staying
         else:
             wanted = record.instances
-        staying = live.instances if live and record.state == "split" else 0
         stop_first = stop_first or record.state == "stopped"
-        return replace(record, state="returning", arriving=wanted, staying=staying, stop_first=stop_first)
+        return replace(record, state="returning", arriving=wanted, staying=staying, victims=(), stop_first=stop_first)
+
+    def _piece(self, record: WorkloadRecord, moves: list[Move]) -> WorkloadRecord:
+        kept = record.arriving - record.staying - len(moves)
+        if not moves or kept <= 0:
+            return record
+        pods = [pod for pod in pods_of(self._session.kube, [record])[record.id] if not is_leaving(pod)]
+        going = Counter(node_name(move.source) for move in moves)
+        on = {node: [pod["metadata"]["name"] for pod in pods if pod["spec"].get("nodeName") == node] for node in going}
+        victims = tuple(name for node, number in going.items() for name in on[node][:number])
+        return replace(record, arriving=record.arriving - kept, kept=kept, victims=victims)
 
     def _start_as_planned(self, moves: list[Move]) -> None:
         """One instance at a time for each app, since a larger scale-up could not be steered."""
@@ -142,7 +162,7 @@ class ReturningApps:
 
     def _give_up(self, record: WorkloadRecord, trouble: str) -> str:
         """Scaling to 0 is safe whatever is still waiting. Anything else is left for the next run to finish."""
-        if record.stand_in or record.staying or record.host or not record.arriving or not record.copies:
+        if record.stand_in or record.staying or record.kept or record.host or not record.arriving or not record.copies:
             return f"{trouble} It is still on its way back, and its objects on Kubernetes are kept."
         self._marathon.change(
             record.id,
@@ -160,6 +180,11 @@ class ReturningApps:
         if record.kind == "job":
             jobs.await_cron_jobs(self._session, record)
             jobs.return_job(self._session, record)
+            return
+        if record.kept:
+            self.stop_pods(record)
+            rest = replace(record, state="split", copies=record.kept, arriving=0, staying=0, kept=0, victims=())
+            self._session.ledger.put(rest)
             return
         self._bridge.after_return(record.id)
         launch.remove(self._session, record)

@@ -151,8 +151,7 @@ def _move_pods(session: Session, batch: Sequence[Move], stop_first: Collection[s
     session.pause(session.settings.run.settle_time if fresh else 0)
     _await_pods(session, fresh, ready=True)
     for victim in (victim for victim in victims if owner_of(victim) not in stop_first):
-        cheapest = {"metadata": {"annotations": {pinning.DELETION_COST: "-1000"}}}
-        kube.patch("Pod", victim["metadata"]["name"], cheapest, victim["metadata"]["namespace"])
+        pinning.mark_for_removal(kube, victim)
     for pods in pods_of(kube, (records[move.app] for move in batch)).values():
         pinning.hand_to_replica_set(kube, pods)
     _await_pods(session, victims, ready=False)

@@ -8,8 +8,10 @@ from dataclasses import replace
 from .._bridge.live import Bridge
 from .._errors import InputError, Stopped
 from .._execution.arrival import in_parallel
+from .._execution.journal import Journal
 from .._execution.originals import original_of
 from .._execution.recovery import reopen_idle_agents
+from .._execution.restart import Restarts
 from .._execution.rounds import recovered_survey, survey_now
 from .._execution.session import Session
 from .._facts.definitions import app_workload
@@ -24,12 +26,15 @@ from . import returning_nodes
 from .choice import named_apps, named_machines
 from .edits import first_edit, may_discard
 from .mirror import Goal, owner_of, plan_rollback
+from .retrace import RESTARTS, TRAIL
 from .returning_apps import ReturningApps
 
 _DOCUMENT = "rollback-plan"
 
 
 def describe_step(step: Step) -> str:
+    if step.extra.get(RESTARTS):
+        return f"{count(len(step.moves), 'restart')} within DC/OS, to make room"
     if step.kind == "nodePlan":
         return (
             f"{count(len(step.nodes), 'node')} back to DC/OS, {count(len(step.moves), 'pod')} moved: {some(step.nodes)}"
@@ -94,6 +99,8 @@ def go_on(session: Session, restored: Sequence[str]) -> list[str]:
         session.ledger.put_document("plan", None)
         session.say(describe_step(steps[0]))
         _make(session, survey, steps[0])
+        if TRAIL in steps[0].extra:
+            Journal(session).keep_trail(Journal(session).trail[: steps[0].extra[TRAIL]])
 
 
 def _make(session: Session, survey: Survey, step: Step) -> None:
@@ -101,7 +108,12 @@ def _make(session: Session, survey: Survey, step: Step) -> None:
     if step.kind == "appPlan":
         apps.run(step)
         return
-    Bridge(session, survey).release_nodes(step.nodes)
+    bridge = Bridge(session, survey)
+    if step.extra.get(RESTARTS):
+        delays = {move.app: bridge.publish_delay(survey.everything.workloads[move.app]) for move in step.moves}
+        Restarts(session, survey, delays.__getitem__).run(step.moves, step.stop_first)
+        return
+    bridge.release_nodes(step.nodes)
     returning_nodes.empty_nodes(session, step)
     going_along = set(step.stop_first) - {move.app for move in step.moves}
     for record in apps.begin(sorted(going_along), going_along):
@@ -146,16 +158,16 @@ def _is_half_way(survey: Survey, goal: Goal) -> bool:
 
 def _plan(session: Session, survey: Survey, goal: Goal, *, strict: bool) -> Plan:
     earlier = [Step.from_json(step) for step in (survey.records.document(_DOCUMENT) or {}).get("steps", ())]
-    plan = plan_rollback(survey, session.settings, goal, _originals(session, survey), earlier)
+    plan = plan_rollback(survey, session.settings, goal, _originals(session, survey), earlier, Journal(session).trail)
     if strict and not plan.complete and not session.settings.run.allow_partial:
         raise Stopped(
             "\n".join(
                 [
-                    "There is no way back that keeps room for every app. Here 'agent' is a node that is to go back:",
-                    *blocked_lines(replace(blocker, remedy="") for blocker in plan.blocked),
+                    "There is no way back that keeps room for every app.",
+                    *blocked_lines(plan.blocked),
                     "Every app is running. Add nodes to dcos2k8s_rollback_nodes to make room on DC/OS, or apps to "
                     "dcos2k8s_rollback_apps to make room on Kubernetes.",
-                    "An app that cannot run twice needs allow_downtime.",
+                    "dcos2k8s_split_apps lets an app go in pieces. One that cannot run twice needs allow_downtime.",
                 ]
             )
         )

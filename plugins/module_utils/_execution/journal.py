@@ -44,6 +44,16 @@ class Journal:
     def is_this_run(self) -> bool:
         return self.run.get("holder") == self._session.holder.identity
 
+    @property
+    def trail(self) -> list[Step]:
+        """Every step that was begun, for a rollback to retrace."""
+        return [
+            Step.from_json(step) for step in (self._session.ledger.records.document("trail") or {}).get("steps", ())
+        ]
+
+    def keep_trail(self, steps: Sequence[Step]) -> None:
+        self._session.ledger.put_document("trail", {"steps": [step.to_json() for step in steps]})
+
     def first_plan(self) -> tuple[Plan, list[Json]] | None:
         """As it was before any step, with its timeline."""
         stored = self._session.ledger.records.document("first-plan")
@@ -70,6 +80,7 @@ class Journal:
         replanned = bool(self.run.get("replanned")) or list(steps[:1]) != self.steps[:1]
         self._put_plan(steps, complete=complete, held=self._plan.get("held", []))
         if steps:
+            self.keep_trail([*self.trail, steps[0]])
             self.note(step_started=self.run.get("step_started") or time.time(), replanned=replanned, outcome="")
 
     def note(self, **facts: object) -> None:

@@ -70,6 +70,11 @@ def create(kube: KubeClient, manifest: Json) -> None:
             return
 
 
+def mark_for_removal(kube: KubeClient, pod: Json) -> None:
+    cheapest = {"metadata": {"annotations": {DELETION_COST: "-1000"}}}
+    kube.patch("Pod", pod["metadata"]["name"], cheapest, pod["metadata"]["namespace"])
+
+
 def unadopted(pods: Iterable[Json]) -> list[Json]:
     return [pod for pod in pods if not pod["metadata"].get("ownerReferences")]
 

@@ -18,7 +18,7 @@ from .cluster import Agent, Json, Resources, WorkloadKind
 
 RECORDS_FORMAT = 1
 PART = "dcos2k8s/part"  # label; "records" on the ConfigMaps that hold them
-_PIECE_SIZE = 100_000
+_PIECE_SIZE = 50_000
 T = TypeVar("T")
 
 
@@ -61,6 +61,7 @@ class WorkloadRecord:
     objects: tuple[tuple[str, str, str], ...] = ()  # kind, namespace and name of all that was applied for it
     schedules: tuple[str, ...] = ()  # the Metronome schedules that we switched off
     host: str = ""  # the machine that holds its data
+    kept: int = 0  # on its way back in pieces: the pods that stay for now, `victims` being those that go
     stop_first: bool = False  # on its way back: it cannot run twice
     resync: bool = False  # it had moved already, and a newer definition is being handed over
     stand_in: bool = False  # a forwarder took its place in Marathon, and its definition is saved in a Secret

@@ -8,7 +8,7 @@
       register: __finalize_work
 
     - name: Remove DC/OS from the hosts
-      ansible.builtin.include_tasks: "{{ 'host.yml' if inventory_hostname in __finalize_work.hosts else 'none.yml' }}"
+      ansible.builtin.include_tasks: "{{ 'host.yml' if inventory_hostname | default('') in __finalize_work.hosts | default([]) else 'none.yml' }}"
 
     - name: Close the records
       dcos2k8s.migration.end_finalize:

@@ -12,7 +12,7 @@
     rolespec_validate: false
 
 - name: Convert the emptied hosts, all at once
-  ansible.builtin.include_tasks: "{{ 'host.yml' if inventory_hostname in __drain_result.hosts else 'none.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'host.yml' if inventory_hostname | default('') in __drain_result.hosts | default([]) else 'none.yml' }}"
 
 - name: Wait until the nodes are Ready
   dcos2k8s.migration.await_nodes:

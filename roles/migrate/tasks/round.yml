@@ -1,3 +1,3 @@
 ---
 - name: Make the step
-  ansible.builtin.include_tasks: "{{ {'nodePlan': 'nodes.yml', 'appPlan': 'apps.yml'}.get(__migrate_step.kind, 'none.yml') }}"
+  ansible.builtin.include_tasks: "{{ {'nodePlan': 'nodes.yml', 'appPlan': 'apps.yml'}.get(__migrate_step.kind | default(''), 'none.yml') }}"

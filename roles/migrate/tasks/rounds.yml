@@ -7,4 +7,4 @@
     loop_var: __migrate_round
 
 - name: Go on with any steps that were added
-  ansible.builtin.include_tasks: "{{ 'rounds.yml' if __migrate_step.left else 'none.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'rounds.yml' if __migrate_step.left | default(false) else 'none.yml' }}"

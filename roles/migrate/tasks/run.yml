@@ -10,4 +10,4 @@
   ansible.builtin.import_tasks: next.yml
 
 - name: Start the rounds
-  ansible.builtin.include_tasks: "{{ 'rounds.yml' if __migrate_step.left else 'none.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'rounds.yml' if __migrate_step.left | default(false) else 'none.yml' }}"

@@ -1,6 +1,6 @@
 ---
 - name: Turn the emptied nodes into agents, all at once
-  ansible.builtin.include_tasks: "{{ 'host.yml' if inventory_hostname in __rollback_work.hosts else 'none.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'host.yml' if inventory_hostname | default('') in __rollback_work.hosts | default([]) else 'none.yml' }}"
 
 - name: Wait for the agents, and make the next steps
   dcos2k8s.migration.roll_back:

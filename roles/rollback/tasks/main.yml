@@ -13,4 +13,4 @@
       register: __rollback_work
 
     - name: Start the rounds
-      ansible.builtin.include_tasks: "{{ 'rounds.yml' if __rollback_work.hosts else 'none.yml' }}"
+      ansible.builtin.include_tasks: "{{ 'rounds.yml' if __rollback_work.hosts | default(false) else 'none.yml' }}"

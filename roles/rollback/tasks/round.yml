@@ -1,3 +1,3 @@
 ---
 - name: Make the round
-  ansible.builtin.include_tasks: "{{ 'hosts.yml' if __rollback_work.hosts else 'none.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'hosts.yml' if __rollback_work.hosts | default(false) else 'none.yml' }}"

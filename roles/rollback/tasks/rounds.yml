@@ -6,4 +6,4 @@
     loop_var: __rollback_round
 
 - name: Go on with any rounds that were added
-  ansible.builtin.include_tasks: "{{ 'rounds.yml' if __rollback_work.hosts else 'none.yml' }}"
+  ansible.builtin.include_tasks: "{{ 'rounds.yml' if __rollback_work.hosts | default(false) else 'none.yml' }}"

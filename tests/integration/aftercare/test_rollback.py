@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.faults.clusters import CLUSTERS
+from support.faults.clusters import CLUSTERS, Cluster
+from support.snapshots import agent, app
 
 
 def owners(run):
@@ -19,6 +20,20 @@ def test_a_full_rollback_restores_every_kind_of_workload(operator, cluster):
     run.does("rollback", rollback_all=True)
     assert run.dcos_side() == before, run.story
     assert run.kubernetes_side() == []
+
+
+def test_a_cluster_that_is_too_tight_for_any_other_way_goes_back_the_way_it_came(operator):
+    apps = [
+        app("/web", on="abcd", constraints=[["hostname", "MAX_PER", "2"]]),
+        app("/api", on="abc", cpus=0.5),
+        app("/cache", on="cd", constraints=[["hostname", "UNIQUE"]]),
+    ]
+    run = operator(Cluster([agent(name) for name in "abcd"], apps))
+    before = run.dcos_side()
+    run.finishes()
+    run.does("rollback", rollback_all=True)
+    assert "within DC/OS, to make room" in run.story
+    assert run.dcos_side() == before, run.story
 
 
 def test_where_a_window_is_the_cordon_it_is_lifted_too(operator):

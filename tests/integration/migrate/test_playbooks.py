@@ -4,11 +4,16 @@ import json
 
 import yaml
 
-from benchmarks.clusters import write_cluster
 from support.playbooks import run_playbook
 from support.snapshots import agent, app, write_snapshot
 
 AWKWARD = "{{ 7*7 }} $(HOME) $$"
+SHOP = [
+    app("/shop/web", on="abcd", constraints=[["hostname", "MAX_PER", "2"]]),
+    app("/shop/api", on="abc", cpus=0.5),
+    app("/shop/cache", on="cd", constraints=[["hostname", "UNIQUE"]]),
+    app("/shop/suspended"),
+]
 
 
 def everything(lab):
@@ -17,7 +22,7 @@ def everything(lab):
 
 
 def test_from_check_mode_to_rollback(make_lab, tmp_path):
-    lab = make_lab(write_cluster(tmp_path / "snapshot", agents=6, fill=0.6, seed=1))
+    lab = make_lab(write_snapshot(tmp_path / "snapshot", [agent(name) for name in "abcd"], SHOP))
     counts, objects = {name: view.wanted for name, view in lab.dcos.apps().items()}, everything(lab)
 
     preview = run_playbook("migrate", tmp_path, lab, check=True, diff=True).succeeded()
@@ -30,7 +35,7 @@ def test_from_check_mode_to_rollback(make_lab, tmp_path):
     assert "The migration is complete" in run_playbook("migrate", tmp_path, lab).succeeded().output
     deployments = lab.kube.list("Deployment")
     assert {
-        d["metadata"]["annotations"]["dcos2k8s/app-id"]: d["status"]["readyReplicas"] for d in deployments
+        d["metadata"]["annotations"]["dcos2k8s/app-id"]: d["status"].get("readyReplicas", 0) for d in deployments
     } == counts
     assert "metadata.name" not in json.dumps([each["spec"]["template"]["spec"].get("affinity") for each in deployments])
     assert len(lab.kube.list("ReplicaSet")) == len(deployments)
