@@ -84,7 +84,7 @@ def carry_over(session: Session, survey: Survey, arrival: Arrival) -> None:
     # Marathon may ask for no instance, or for another count than the pods have; only the sum is their number.
     record = replace(record, copies=record.copies - live.instances, arriving=live.instances, resync=True)
     survey = replace(survey, translations={**survey.translations, record.id: arrival.translation})
-    if Handover(session, survey, Bridge(session, survey)).complete([record]):
+    if Handover(session, Bridge(session, survey)).complete([record]):
         raise Stopped("It was deployed to DC/OS once more meanwhile. Run the sync playbook again.")
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import ipaddress
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._errors import InputError
@@ -16,6 +17,7 @@ DNS_PORT, HEALTH_PORT, READY_PORT = 5353, 8080, 8181
 LAME_DUCK = 5  # seconds that a stopping pod serves on, until every node has taken it out of its Service
 OWN_NAME = "bridge.dcos2k8s.mesos"
 _TTL = 2
+_LARGEST_CONFIG = 1_000_000
 _BEGIN, _END = "# BEGIN dcos2k8s: DC/OS names", "# END dcos2k8s"
 _OUR_BLOCK = re.compile(rf"\n{re.escape(_BEGIN)}\n.*?{re.escape(_END)}\n", re.DOTALL)
 
@@ -78,17 +80,35 @@ def resolver_config(aliases: Aliases, dcos_servers: Sequence[str]) -> str:
         f"    ready :{READY_PORT}",
         f"    cache {_TTL}",  # also the longest TTL that pods see, where Mesos-DNS gives 60 s
     ]
-    # A template answers for all names below its own, so the longest come first.
-    for name, (host, ports) in sorted(aliases.services.items(), key=lambda item: (-item[0].count("."), item[0])):
-        lines.append(f"    template IN SRV {name} {{")
+    alike, sharing = defaultdict(list), defaultdict(list)
+    for name, answer in sorted(aliases.services.items()):
+        alike[answer].append(name)
+    for name, address in sorted({**aliases.addresses, OWN_NAME: "127.0.0.1"}.items()):
+        sharing[address].append(name)
+    # A template answers for all names below its own too, so those of single ports come first.
+    for (host, ports), zones in sorted(alike.items(), key=lambda item: (len(item[0][1]), item[0])):
+        lines.append(f"    template IN SRV {' '.join(zones)} {{")
         lines += (f'        answer "{{{{ .Name }}}} {_TTL} IN SRV 0 1 {port} {host}."' for port in ports)
         lines += [f'        additional "{host}. {_TTL} IN A {aliases.addresses[host]}"', "    }"]
     lines.append("    hosts /dev/null {")
-    lines.append(f"        127.0.0.1 {OWN_NAME}")
-    lines += (f"        {address} {name}" for name, address in sorted(aliases.addresses.items()))
+    lines += (f"        {address} {' '.join(hosts)}" for address, hosts in sharing.items())
     lines += [f"        ttl {_TTL}", "        reload 0", "        no_reverse", "        fallthrough", "    }"]
     lines += [f"    forward . {' '.join(dcos_servers)}", "}"]
     return "\n".join(lines) + "\n"
+
+
+def check_size(callees: Collection[Callee]) -> None:
+    """Better now than half-way through the migration."""
+    aliases = Aliases()
+    for number, callee in enumerate(callees):
+        address = str(ipaddress.ip_address("10.100.100.100") + number)
+        aliases.add_moved(callee, address)
+        aliases.addresses.update((vip.host, address) for vip in callee.vips)
+    if (size := len(resolver_config(aliases, []))) > _LARGEST_CONFIG:
+        raise InputError(
+            f"The names of {len(callees)} bridged apps take {size // 1024} KiB, and a ConfigMap holds 1 MiB. "
+            "Set `bridge: false` in dcos2k8s_apps for those that nothing calls by a DC/OS name or through Marathon-LB."
+        )
 
 
 def without_stub(corefile: str) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Mapping, Sequence
 
-from .._dcos.client import path_of
 from .._errors import Stopped, WriteUncertain
 from .._execution.marathon import LiveApp, Marathon
 from .._execution.session import Session
@@ -60,15 +59,13 @@ class Forwarders:
 
     def delete(self, callee: Callee) -> None:
         self.settle({callee.id: callee}, {callee.id: ()})
-        for _waited in self._session.polls(self._session.settings.run.ready_timeout):
-            if not self._look(callee):
-                return
-            try:
-                self._session.dcos.marathon.send(
-                    "DELETE", f"/v2/apps{path_of(callee.forwarder_id)}", None, {"force": False}
-                )
-            except WriteUncertain:
-                continue
+        self._marathon.change(
+            callee.forwarder_id,
+            "app",
+            done=lambda app: False,
+            allowed=lambda app: is_forwarder(app.definition),
+            write=self._marathon.delete,
+        )
 
     def settle(self, callees: Mapping[str, Callee], homes: Homes, leaving: Collection[str] = ()) -> None:
         """One task on each of its homes, and none elsewhere. `leaving` are nodes that it must stop using.
@@ -91,18 +88,14 @@ class Forwarders:
             kept = {copy.host: copy.id for copy in app.copies if copy.host in homes and copy.healthy}
             return [copy.id for copy in app.copies if copy.id not in kept.values()] if kept else []
 
-        app = (
-            self._marathon.change(
-                callee.forwarder_id,
-                "app",
-                done=lambda app: not strays(app) if homes else not app.instances,
-                allowed=lambda app: is_forwarder(app.definition),
-                write=lambda app: (
-                    self._marathon.remove_copies(app, strays(app)) if homes else self._marathon.scale(app, 0)
-                ),
-            )
-            if self._look(callee)
-            else None
+        if not self._look(callee):
+            return False
+        app = self._marathon.change(
+            callee.forwarder_id,
+            "app",
+            done=lambda app: not strays(app) if homes else not app.instances,
+            allowed=lambda app: is_forwarder(app.definition),
+            write=lambda app: self._marathon.remove_copies(app, strays(app)) if homes else self._marathon.scale(app, 0),
         )
         return bool(app and (app.deployments or app.ending))
 

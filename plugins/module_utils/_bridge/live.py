@@ -12,8 +12,7 @@ from .._model.cluster import Json, Workload
 from .._model.definitions import is_forwarder
 from .._model.plan import Step
 from .._survey import Survey
-from .._translation.result import Translation
-from . import balancers, names
+from . import balancers, dns, names
 from .forwarder import modelled_on
 from .forwarders import Forwarders
 from .gate import Gate, front_door_agents
@@ -61,6 +60,7 @@ class Bridge:
         """Raises InputError, before anything changes, if pods could not be given DC/OS names."""
         if self._in_use:
             self._target.cluster_dns.preview(UNASSIGNED)
+            dns.check_size({**self._traffic.moved, **self._traffic.callees}.values())
 
     def preview(self) -> list[Json]:
         """What `prepare` would change, as diffs with `before`, `after` and `header`."""
@@ -108,9 +108,9 @@ class Bridge:
         unattended = [c for name, c in callees.items() if not c.apart and not homes[name] and self._runs(name)]
         self._session.pause(max((publish_delay(callee, self._settings) for callee in unattended), default=0))
 
-    def stand_in(self, workload: Workload, translation: Translation) -> Json | None:
+    def stand_in(self, workload_id: str) -> Json | None:
         """The definition that replaces it in Marathon, or None if it is just scaled to 0."""
-        return self._stand_ins.get(workload.id)
+        return self._stand_ins.get(workload_id)
 
     def after_hand_over(self, ids: Collection[str]) -> None:
         """Surplus forwarders go, and so do those whose last caller has just left."""

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from . import names
 
+BESIDE = "-dcos2k8s"  # ends the id of a forwarder that cannot have its app's
+
 
 class Vip(NamedTuple):
     host: str  # the name or address that callers use
@@ -50,7 +52,7 @@ class Callee:
 
     @property
     def forwarder_id(self) -> str:
-        return f"{self.id}-dcos2k8s" if self.apart else self.id
+        return self.id + BESIDE if self.apart else self.id
 
     @property
     def declared(self) -> tuple[Endpoint, ...]:

@@ -26,7 +26,7 @@ class Deployment:
         self._survey = survey = with_translations(session, survey, step.stop_first)
         self._step = step
         self._bridge = Bridge(session, survey, step)
-        self._handover = Handover(session, survey, self._bridge)
+        self._handover = Handover(session, self._bridge)
         self._failures: dict[str, str] = {}
         self._put_off: set[str] = set()
 

@@ -10,7 +10,6 @@ from .._errors import Stopped
 from .._model.cluster import Json
 from .._model.definitions import is_forwarder, without_state
 from .._model.records import WorkloadRecord
-from .._survey import Survey
 from . import launch
 from .marathon import LiveApp, Marathon
 from .originals import save_original
@@ -19,9 +18,8 @@ from .session import Session
 
 
 class Handover:
-    def __init__(self, session: Session, survey: Survey, bridge: Bridge) -> None:
+    def __init__(self, session: Session, bridge: Bridge) -> None:
         self._session = session
-        self._survey = survey
         self._bridge = bridge
         self._marathon = Marathon(session)
 
@@ -71,10 +69,9 @@ class Handover:
 
     def _stand_in(self, record: WorkloadRecord) -> Json | None:
         app = self._marathon.look(record.id, record.kind)
-        workload = self._survey.everything.workloads.get(record.id)
-        if record.staying or not app or not workload or app.digest != record.digest:
+        if record.staying or not app or app.digest != record.digest:
             return None
-        stand_in = self._bridge.stand_in(workload, self._survey.translations[record.id])
+        stand_in = self._bridge.stand_in(record.id)
         if stand_in:
             save_original(self._session, record.id, without_state(app.definition))
         return stand_in

@@ -33,7 +33,7 @@ def recover(session: Session, survey: Survey) -> None:
     Replacements(session, survey.everything.marathon_version).conclude(
         list(records.restarts.values()), lambda name: bridge.publish_delay(workloads[name]) if name in workloads else 0
     )
-    handover = Handover(session, survey, bridge)
+    handover = Handover(session, bridge)
     handover.complete([record for record in open_ones if record.state == "handing-over"])
     for record in open_ones:
         if record.kind == "job":

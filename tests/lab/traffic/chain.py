@@ -19,7 +19,7 @@ APP_IMAGE = "shop/chain:1"
 CHAIN = FRONT, ORDERS, STOCK = "/shop/front", "/shop/orders", "/shop/stock"  # each calls the next
 POD_CALLER, TASK_CALLER, ABRUPT = "/pod-caller", "/task-caller", "/abrupt"
 SHOP_HOST, FRONT_PORT = "shop.example.test", 10101
-LAME_DUCK = 9  # seconds that the chain's servers serve on after SIGTERM: longer than names are stale
+LAME_DUCK = 8  # seconds that the chain's servers serve on after SIGTERM: longer than names are stale
 
 ORDERS_VIP = "shoporders.marathon.l4lb.thisdcos.directory:80"
 STOCK_NAME = "stock-shop.marathon.mesos:7000"
@@ -41,8 +41,7 @@ FROM_OUTSIDE = (f"{PUBLIC}:80@{SHOP_HOST}", f"{PUBLIC}:{FRONT_PORT}", f"{PUBLIC}
 
 BROKER = "kafka-0-broker"
 FOREIGN_PORTS = {BROKER: [Port(1025, "broker", "tcp", {"VIP_0": "broker:9092"})]}
-# Requests a second for each target, and the seconds after which a caller ends whatever happens.
-LOAD = {"COLLECTOR": "{}:{}".format(*COLLECTOR), "RATE": "12", "LIFETIME": "2400"}
+LOAD = {"COLLECTOR": "{}:{}".format(*COLLECTOR), "LIFETIME": "2400"}  # a caller ends after that, whatever happens
 
 
 def snapshot() -> dict:

@@ -24,11 +24,11 @@ ZONES = ("mesos", "thisdcos.directory", "zk")
 
 @dataclass(frozen=True)
 class Staleness:
-    """In seconds. Only Mesos-DNS's are shortened: DC/OS has 30 and 60."""
+    """In seconds. The first three are shortened: DC/OS has 30, 60 and 5."""
 
-    mesos_dns_refresh: float = 2
-    mesos_dns_ttl: int = 4
-    dcos_net_ttl: int = 5
+    mesos_dns_refresh: float = 1
+    mesos_dns_ttl: int = 3
+    dcos_net_ttl: int = 3
     vip_poll: float = 2
 
 

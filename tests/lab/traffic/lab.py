@@ -15,6 +15,8 @@ from .discovery import MASTER, ZONES, Discovery, Staleness
 from .load import Collector
 from .tasks import Process, Tasks
 
+_MARGIN = 4  # seconds, for a busy machine
+
 
 class TrafficLab:
     """All of it is within the host lab's network, which has no way out."""
@@ -47,8 +49,8 @@ class TrafficLab:
         return {
             "dcos2k8s_haproxy_image": self._haproxy_image,
             "dcos2k8s_coredns_image": self._coredns_image,
-            "dcos2k8s_mesos_dns_delay": mesos_dns + 2,
-            "dcos2k8s_balancer_delay": self.staleness.dcos_net_ttl + 2,
+            "dcos2k8s_mesos_dns_delay": mesos_dns + _MARGIN,
+            "dcos2k8s_balancer_delay": self.staleness.dcos_net_ttl + _MARGIN,
             "dcos2k8s_keep_frameworks": ["kafka"],
             "dcos2k8s_cpu_limits": False,  # the simulated tasks have none either
         }

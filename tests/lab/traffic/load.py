@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import socket
 import socketserver
 import threading
 import time
@@ -12,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+LIGHT, FULL = 3, 14  # requests a second, from each caller to each of its targets
 # By the caller's side and the side of the app that it calls.
 PATHS = {
     ("outside", "kubernetes"): "1 outside to a moved app",
@@ -51,11 +53,23 @@ class Collector(socketserver.ThreadingTCPServer):
         self.requests: list[Request] = []
         self.answers: dict[tuple[str, str], str] = {}  # the latest, by caller and target
         self._sides: dict[str, str] = {}
+        self._rate = LIGHT
+        self._callers: list[socket.socket] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def stop(self) -> None:
         self.shutdown()
         self.server_close()
+
+    def greet(self, caller: socket.socket) -> None:
+        self._callers.append(caller)
+        caller.sendall(f"{self._rate}\n".encode())
+
+    def set_rate(self, rate: float) -> None:
+        self._rate = rate
+        for caller in self._callers:
+            with contextlib.suppress(OSError):  # it has ended
+                caller.sendall(f"{rate}\n".encode())
 
     def add(self, caller: str, target: str, started: float, seconds: float, succeeded: bool, text: str) -> None:
         """A failure counts for the side that last answered that target."""
@@ -69,10 +83,14 @@ class Collector(socketserver.ThreadingTCPServer):
         return [request for request in list(self.requests) if request.started >= moment]
 
     @contextlib.contextmanager
-    def period(self) -> Iterator[Period]:
+    def period(self, rate: float = FULL) -> Iterator[Period]:
         """Its requests are those that started within it."""
         period = Period(time.time())
-        yield period
+        self.set_rate(rate)
+        try:
+            yield period
+        finally:
+            self.set_rate(LIGHT)
         period.end = time.time()
         time.sleep(1)
         period.requests = [request for request in self.since(period.start) if request.started < period.end]
@@ -81,6 +99,7 @@ class Collector(socketserver.ThreadingTCPServer):
 class _Lines(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         with contextlib.suppress(ConnectionError):
+            self.server.greet(self.connection)
             for line in self.rfile:
                 if line.endswith(b"\n"):
                     self.server.add(*json.loads(line))

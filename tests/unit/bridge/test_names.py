@@ -1,5 +1,7 @@
 """Finding DC/OS names in definitions, and the change to the cluster's Corefile."""
 
+from dataclasses import replace
+
 import pytest
 
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._bridge import dns, names
@@ -56,6 +58,14 @@ def test_the_stub_listens_where_the_cluster_does():
 def test_a_block_of_the_operators_own_for_those_zones_is_refused(zone):
     with pytest.raises(InputError, match="dcos2k8s_cluster_dns"):
         dns.with_stub(f"{STOCK}\n{zone} {{\n    forward . 10.0.0.1\n}}\n", "10.96.0.53", "here")
+
+
+def test_more_names_than_a_config_map_holds_are_refused_before_the_run(tmp_path):
+    callee = read_traffic(*surveyed(tmp_path, [service("/shop/api", ["a0"], vip="/api:80")])).callees["/shop/api"]
+    many = [replace(callee, id=f"/team-{number}/service") for number in range(2000)]
+    dns.check_size(many[:1000])
+    with pytest.raises(InputError, match="2000 bridged apps"):
+        dns.check_size(many)
 
 
 @pytest.mark.parametrize(

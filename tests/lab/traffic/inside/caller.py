@@ -1,6 +1,6 @@
-"""Steady load on each of TARGETS, RATE requests a second each, for at most LIFETIME seconds.
+"""Steady load on each of TARGETS, for at most LIFETIME seconds.
 
-Every outcome goes to the COLLECTOR, and the load ends when that does.
+The COLLECTOR sets the rate and gets every outcome, and the load ends when it does.
 """
 
 import json
@@ -29,19 +29,25 @@ def main():
             outcome = [False, str(error)]
         slots.release()
         line = json.dumps([SIDE, target, started, time.time() - started, *outcome])
+        with lock:
+            collector.sendall(f"{line}\n".encode())
+
+    def follow_orders():
         try:
-            with lock:
-                collector.sendall(f"{line}\n".encode())
-        except OSError:
+            for line in orders:
+                rates.append(float(line))
+        finally:
             stopping.set()
 
     targets = {target: threading.Semaphore(_MOST_OPEN) for target in os.environ["TARGETS"].split()}
-    pause = 1 / float(os.environ["RATE"]) / len(targets)
+    orders = collector.makefile()
+    rates = [float(orders.readline())]
+    threading.Thread(target=follow_orders, daemon=True).start()
     due = time.monotonic()
     end = due + float(os.environ["LIFETIME"])
     while due < end:
         for target, slots in targets.items():
-            due = max(due + pause, time.monotonic() - 1)
+            due = max(due + 1 / rates[-1] / len(targets), time.monotonic() - 1)
             if stopping.wait(max(0, due - time.monotonic())):
                 return
             if slots.acquire(blocking=False):
