@@ -1,0 +1,49 @@
+"""Generated snapshots of realistic size. The outside checker judges the plans where it is at hand."""
+
+import json
+
+import pytest
+
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._facts.reader import read_cluster
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._facts.snapshot import read_snapshot
+from ansible_collections.dcos2k8s.migration.plugins.module_utils._planning import api
+from benchmarks.clusters import SHAPES
+from benchmarks.quality import check
+from support.planning import generated, options
+from support.replayer import replay
+from support.shared import make_cluster
+
+
+def checked_plan(folder, settings):
+    plan = api.plan_migration(read_cluster(read_snapshot(str(folder))), settings, remedies=False)
+    (folder / "plan.json").write_text(json.dumps(plan.to_json()))
+    check(folder, folder / "plan.json")
+    return plan
+
+
+@pytest.mark.parametrize(("agents", "fill", "seed", "cost"), [(200, 0.6, 2, 1771), (200, 0.75, 1, 3213)])
+def test_greedy_costs_what_the_published_method_does(tmp_path, agents, fill, seed, cost):
+    plan = checked_plan(make_cluster(tmp_path, agents, fill, seed), options(strategy="greedy"))
+    assert (plan.complete, plan.cost) == (True, cost)
+    assert 0 < plan.lower_bound < cost
+
+
+@pytest.mark.parametrize(("fill", "seed", "look_ahead"), [(0.6, 1, 165), (0.75, 2, 315)])
+def test_astar_beats_look_ahead_where_greedy_is_stuck(tmp_path, fill, seed, look_ahead):
+    plan = checked_plan(make_cluster(tmp_path, 30, fill, seed), options(search_effort=1))
+    assert plan.complete and not plan.extra["greedy"]["complete"]
+    assert plan.cost < look_ahead
+
+
+@pytest.mark.parametrize(("agents", "fill"), [(24, 0.6), (12, 0.9)])
+def test_the_checker_accepts_plans_with_pools_and_partial_plans(tmp_path, agents, fill):
+    plan = checked_plan(make_cluster(tmp_path, agents, fill, 1, "--pools"), options())
+    assert plan.steps
+    assert plan.complete == (fill < 0.9)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_of_cluster_is_finished(shape):
+    model = generated(8 if shape == "dense" else 24, 0.65, 1, shape)
+    plan = api.plan_migration(model, options())
+    assert replay(model, options(), plan) == (set(), set())
