@@ -73,9 +73,10 @@ class _Node:
 
 
 def usual_work(problem: Problem) -> float:
-    """Small clusters are planned often and get little; from a few thousand tasks on, it grows in step with them."""
+    """About a second for a dozen agents, ten from a hundred to a thousand, and in step with the size beyond that."""
     size = problem.task_count + len(problem.machines)
-    return min(7000 * size, max(8_000_000, 520 * size))
+    level = 9_000_000 / (1 + size / 18_000)  # a unit of work takes longer once the data outgrows the CPU's caches
+    return min(7000 * size, max(level, 300 * size))
 
 
 class Search:
