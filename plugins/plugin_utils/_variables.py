@@ -12,7 +12,7 @@ from ..module_utils._settings.schema import suggestion
 from ..module_utils._settings.settings import OPTIONS, PREFIX
 
 # What the collection itself sets: for hooks, from the inventory, and as artifacts that Tower hands to the next job.
-_PROVIDED = {"node", "agent", "side", "hosts", "summary", "progress", "fingerprint", "report_url", "step"}
+_PROVIDED = {"node", "agent", "side", "summary", "progress", "fingerprint", "report_url"}
 
 
 def check_spelling(variables: Iterable[str], roles: Path, warn: Callable[[str], None]) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._dcos.client import path_of
 from .._errors import ApiError, Stopped, WriteUncertain
+from .._facts.redaction import redact_text
 from .._model.cluster import Json, WorkloadKind
 from .._model.definitions import definition_digest, without_state
 from .session import Session
@@ -137,7 +138,9 @@ class Marathon:
             causes.append(f"Marathon's queue holds {queued['count']}, offers declined: {reasons or 'none were made'}")
         causes += [f"task {copy.id} on {copy.host} is not healthy" for copy in app.copies if not copy.healthy][:1]
         if failure := app.definition.get("lastTaskFailure"):
-            causes.append(f"last failure: {failure.get('state')} {failure.get('message', '')}".strip())
+            # Mesos may quote the whole `docker run` line, variables included.
+            message = redact_text("", failure.get("message") or "")
+            causes.append(f"last failure: {failure.get('state')} {message}".strip())
         if app.deployments:
             causes.append(f"it is locked by deployment {', '.join(app.deployments)}")
         return "; ".join(causes)

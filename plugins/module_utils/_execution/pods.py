@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from .._facts.redaction import redact_text
 from .._kube.client import KubeClient
 from .._model.cluster import Json
 from .._model.records import WorkloadRecord
@@ -76,6 +77,7 @@ def trouble_of(kube: KubeClient, pod: Json) -> str:
     node = pod["spec"].get("nodeName")
     if node and condition(kube.get("Node", node) or {}, "Ready").get("status") != "True":
         causes.append("its node is not Ready")
+    causes = [redact_text("", cause) for cause in causes]
     where = f"pod {pod['metadata']['name']}" + (f" on {node}" if node else "")
     return f"{where}: {'; '.join(dict.fromkeys(filter(None, causes))) or 'it does not pass its readiness probe'}"
 
