@@ -1,36 +1,47 @@
 """Measures planning and translation. Further snapshot folders may be given."""
 
 import argparse
+import os
+import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import quality, scale, translation
+from benchmarks import quality, scale, tables, translation
 
-PARTS = ("reference", "shapes", "playbook", "translation")
+
+def machine(_):
+    print(f"Measured with Python {platform.python_version()} on {os.cpu_count()} {platform.machine()} cores.")
+
+
+PARTS = {
+    "machine": machine,
+    "reference": quality.reference_table,
+    "shapes": quality.shapes_table,
+    "playbook": scale.playbook_table,
+    "translation": lambda _: translation.run(),
+}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("snapshots", nargs="*", type=Path, help="further snapshot folders to plan")
-    parser.add_argument("--only", choices=(*PARTS, "snapshots"), action="append", help="run just this part")
+    parser.add_argument("--only", choices=PARTS, action="append", help="run just this part")
+    parser.add_argument("--update-docs", action="store_true", help="write the figures to docs/benchmarks.md")
     arguments = parser.parse_args()
     if missing := [str(folder) for folder in arguments.snapshots if not folder.exists()]:
         parser.error(f"no such snapshot: {', '.join(missing)}")
-    parts = arguments.only or PARTS
     if arguments.snapshots:
         quality.snapshots_table(arguments.snapshots)
-    with tempfile.TemporaryDirectory() as name:
-        if "reference" in parts and quality.has_reference_tools():
-            quality.reference_table(Path(name, "reference"))
-        elif "reference" in parts:
-            print("The reference clusters are skipped: their generator, ../shared/tools, is not there.")
-        if "shapes" in parts:
-            quality.shapes_table(Path(name, "shapes"))
-        if "playbook" in parts:
-            scale.playbook_table(Path(name))
-    if "translation" in parts:
-        print("\n## Translation\n")
-        translation.run()
+    for name in arguments.only or PARTS:
+        print(f"\n## {name}\n")
+        if name == "reference" and not quality.has_reference_tools():
+            print("Skipped: the generator and the checker, ../shared/tools, are not there.")
+            continue
+        with tempfile.TemporaryDirectory() as scratch:
+            if arguments.update_docs:
+                tables.record(name, PARTS[name], Path(scratch))
+            else:
+                PARTS[name](Path(scratch))
 
 
 if __name__ == "__main__":

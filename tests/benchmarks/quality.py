@@ -43,7 +43,7 @@ def has_reference_tools():
 
 
 def reference_table(scratch):
-    heading("Reference clusters", "Agents", "Fill", "Seed", "Look-ahead", *COLUMNS)
+    heading("Agents", "Fill", "Seed", "Look-ahead", *COLUMNS)
     ours = theirs = 0
     for (agents, fill), costs in LOOK_AHEAD.items():
         for seed, look_ahead in enumerate(costs, 1):
@@ -57,15 +57,15 @@ def reference_table(scratch):
 
 
 def shapes_table(scratch):
-    heading("Other shapes", "Shape", "Agents", "Fill", *COLUMNS)
+    heading("Shape", "Agents", "Fill", *COLUMNS)
     for shape, agents, fill in SHAPES:
         row(shape, agents, fill, *_measure(write_cluster(scratch, agents, fill, 1, shape), has_reference_tools())[1])
 
 
 def snapshots_table(folders):
-    heading("Your snapshots", "Folder", *COLUMNS)
+    heading("Folder", *COLUMNS)
     for folder in folders:
-        row(folder, *_measure(Path(folder), checked=False)[1])
+        row(str(folder), *_measure(Path(folder), checked=False)[1])
 
 
 def _measure(folder, checked):

@@ -14,7 +14,7 @@ SIZES, FILL, SEED = (500, 1000, 5000), 0.75, 1
 
 
 def playbook_table(scratch):
-    heading("The whole playbook", "Agents", "Greedy", "A*", "Lower bound", "Seconds", "CPU s", "Peak MiB")
+    heading("Agents", "Greedy", "A*", "Lower bound", "Seconds", "CPU s", "Peak MiB")
     generate = make_cluster if has_reference_tools() else write_cluster
     measured = []
     for agents in SIZES:

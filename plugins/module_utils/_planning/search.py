@@ -48,6 +48,7 @@ class Path:
         tasks = sum(len(state.dcos.hosts[a]) + 1 for a in state.pending_apps())
         agents = len(state.agents_to_convert()) / max(1, len(problem.leaving))
         undone = 0 if done else (agents + tasks / max(1, problem.task_count + len(problem.apps))) / 2
+        undone += bool(stages and state.stranded())  # it would end with an app down
         restarted = (problem.apps[a] for stage in stages if stage.side == DCOS for a, _, _ in stage.moves)
         outages = sum(app.restart == "stop-first" for app in restarted)
         return cls(tuple(stages), cost_of(problem, stages), complete, undone, outages)

@@ -76,10 +76,9 @@ def solve(
         search.best, bound = _exactly(problem, search.run(work / 4, math.inf), bound, Budget(_EXACT_WORK * effort))
         proof = "Every order of steps has been tried." if bound == math.inf else ""
     one_step = problem.apps_optional and len(best.stages) < 2  # a pilot that needs no app to move
-    best = search.run(
-        work / 4 if proof else work / 2 if any_path else work, math.inf if any_path or one_step else bound
-    )
-    if not (best.complete or proof or any_path):
+    share = 0.25 if proof else 0.5 if any_path else 1
+    best = search.run(share * work, math.inf if any_path or one_step else bound)
+    if not best.complete and share == 1:  # "not found" is worth as much again
         best = search.run(work, math.inf)
     return Outcome(problem, best, bound, proven, proof, greedy)
 
