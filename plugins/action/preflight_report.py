@@ -54,7 +54,7 @@ class ActionModule(RemoteAction):
                     hosts[name] = agent, probes[name]
                 elif name not in call.variables["ansible_play_hosts_all"]:
                     yield Finding("limit", "The play leaves it out, so it is not checked.", "", "warning", name)
-        if not hosts and not names and survey.cluster.agents:
+        if not names and survey.cluster.agents and not call.variables["groups"].get("dcos_agents"):
             remedy = "Use the inventory plugin, or list the agents in the group dcos_agents."
             yield Finding("inventory", "The inventory names no agent.", remedy, "warning")
         with self.remote(call) as remote:

@@ -48,7 +48,13 @@ def shop(tmp_path_factory):
         watcher.start()
 
         def start(playbook, variables=None, **options):
-            return start_playbook(playbook, folder, lab, {"dcos2k8s_apps": SETTINGS, **(variables or {})}, **options)
+            return start_playbook(
+                playbook,
+                folder,
+                lab,
+                {"dcos2k8s_apps": SETTINGS, "dcos2k8s_ready_timeout": 180, **(variables or {})},
+                **options,
+            )
 
         def roles(hosts, *names, **options):
             tasks = [{"import_role": {"name": f"dcos2k8s.migration.{name}"}} for name in names]

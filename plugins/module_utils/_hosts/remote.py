@@ -97,10 +97,11 @@ class Remote:
 
     def _run(self, script: str, private: bool) -> Outcome:
         # The marks part the script's output from banners and sudo's remarks, and keep its status apart from ssh's.
+        # The pipe hides ssh's terminal, on which ls prints columns and systemctl starts a pager.
         framed = (
             f'export LC_ALL=C PATH="{_PATH}:$PATH"; umask 022; cd /\n'
             f"work() {{\n:\n{script}\n}}\n"
-            f'echo {_BEGIN}; (work) < /dev/null 2>&1; printf "\\n{_END}%s\\n" $?\n'
+            f'{{ echo {_BEGIN}; (work) < /dev/null 2>&1; printf "\\n{_END}%s\\n" $?; }} | cat\n'
         )
         printed = self.transport.execute(framed, private).replace("\r\n", "\n")
         noise, _begun, rest = printed.partition(f"{_BEGIN}\n")

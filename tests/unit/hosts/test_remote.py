@@ -1,3 +1,7 @@
+import contextlib
+import os
+import subprocess
+
 import pytest
 
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._errors import Stopped
@@ -57,6 +61,26 @@ def test_a_change_ends_at_its_first_failure_and_hides_its_secrets(tmp_path):
 def test_one_failing_question_spoils_no_other():
     questions = {"missing": "no-such-program", "leaves": "echo a; exit 255", "reads": "cat", "last": "printf b"}
     assert local_remote().ask(questions) == {"missing": "", "leaves": "a", "reads": "", "last": "b"}
+
+
+def test_a_terminal_does_not_change_what_commands_print(tmp_path):
+    """Without pipelining, Ansible has ssh allocate one."""
+
+    class Terminal:
+        def execute(self, script, private):
+            ours, theirs = os.openpty()
+            subprocess.run(["sh", "-c", script], stdout=theirs, check=True)
+            os.close(theirs)
+            printed = b""
+            with contextlib.suppress(OSError):
+                while part := os.read(ours, 4096):
+                    printed += part
+            os.close(ours)
+            return printed.decode()
+
+    for name in "ab":
+        (tmp_path / name).touch()
+    assert Remote("agent-1", Terminal()).answer(f"ls {tmp_path}") == "a\nb"
 
 
 def test_a_refusal_by_sudo_is_reported_in_its_words():
