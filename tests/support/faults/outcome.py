@@ -17,6 +17,11 @@ def _pods(lab):
     return [pod for pod in lab.kube.list("Pod") if _app_of(pod) and "deletionTimestamp" not in pod["metadata"]]
 
 
+def _lasting_taints(node):
+    """The node controller's own come and go for a moment after a node registers."""
+    return [taint for taint in node["spec"].get("taints", ()) if taint["key"] != "node.kubernetes.io/not-ready"]
+
+
 def windows(lab):
     return lab.dcos.call("GET", SCHEDULE).json().get("windows", [])
 
@@ -27,7 +32,7 @@ def final_state(lab, their_windows=()):
     controllers = [(kind, item) for kind in ("Deployment", "StatefulSet", "DaemonSet") for item in lab.kube.list(kind)]
     return {
         "agents": sorted(name for name, agent in lab.dcos.agents().items() if agent.state == "up"),
-        "nodes": {node["metadata"]["name"]: node["spec"].get("taints", []) for node in nodes},
+        "nodes": {node["metadata"]["name"]: _lasting_taints(node) for node in nodes},
         "instances on DC/OS": {name: app.wanted for name, app in lab.dcos.apps().items() if app.wanted or app.tasks},
         "definitions on DC/OS": sorted(lab.dcos.apps()),
         "schedules on DC/OS": sorted(name for name, job in lab.dcos.jobs().items() if any(job.schedules.values())),

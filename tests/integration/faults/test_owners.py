@@ -1,0 +1,47 @@
+"""An app changes under the run's hands. Its owner's change is never overwritten."""
+
+import pytest
+
+pytestmark = pytest.mark.sample(2)
+
+NEW_IMAGE = "registry.test/web:2"
+# Each moment lies between the run's last look at the app and its next write.
+MOMENTS = pytest.mark.parametrize(
+    "moment",
+    [
+        "DEACTIVATE_AGENT",
+        "/v2/apps/web instances=3",
+        "restart:/web:scaled",
+        "/v2/tasks/delete web",
+        "/deployments/web",
+        "/v2/apps/web instances=0",
+    ],
+)
+
+
+@MOMENTS
+@pytest.mark.parametrize("instances", [1, 4])
+def test_its_owner_scales_it(migration, moment, instances):
+    case = migration()
+    case.wire.trap("before", moment, lambda: case.lab.dcos.faults.owner_scales("/web", instances))
+    case.finishes()
+    assert case.lab.kube.get("Deployment", "web", "default")["spec"]["replicas"] == instances
+
+
+@MOMENTS
+def test_its_owner_deploys_a_new_image(migration, moment):
+    case = migration()
+    dcos = case.lab.dcos
+    container = dcos.app("/web").definition["container"] | {"docker": {"image": NEW_IMAGE}}
+    case.wire.trap("before", moment, lambda: dcos.faults.owner_redeploys("/web", {"container": container}))
+    case.finishes()
+    template = case.lab.kube.get("Deployment", "web", "default")["spec"]["template"]
+    assert template["spec"]["containers"][0]["image"] == NEW_IMAGE
+
+
+@MOMENTS
+def test_its_oldest_task_crashes(migration, moment):
+    case = migration()
+    dcos = case.lab.dcos
+    case.wire.trap("before", moment, lambda: dcos.faults.crash(dcos.app("/web").tasks[0].id))
+    case.finishes()
