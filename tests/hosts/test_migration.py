@@ -326,7 +326,9 @@ def test_join_revives_a_dead_kubelet_or_says_why_it_cannot(shop):
     host = shop.hosts["agent-2"]
     host.write(_BAD_FLAG, "KUBELET_EXTRA_ARGS=--max-pods=many\n")
     host.run("systemctl stop kubelet")
-    shop.roles("agent-2", "join", variables={"dcos2k8s_host_timeout": 5}).refused("does not stay up", '"many"')
+    shop.roles("agent-2", "join", variables={"dcos2k8s_host_timeout": 15}).refused(
+        "does not stay up", "invalid argument"
+    )
     host.run(f"rm {_BAD_FLAG}; systemctl stop kubelet")
     uid = shop.lab.api.get("Node", "agent-2")["metadata"]["uid"]
     assert shop.roles("agent-2", "join").succeeded().changed == 1

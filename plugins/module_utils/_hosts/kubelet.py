@@ -42,7 +42,7 @@ def own_words(remote: Remote) -> str:
 
 
 def complaints(journal: str) -> list[str]:
-    lines = [re.sub(r"^([EF])\d{4} [^\]]*\] ", r"\1 ", line) for line in journal.splitlines()]
+    lines = [re.sub(r"^([EF])\d{4} [^\]]*\] ", r"\1 ", line) for line in journal.replace('\\"', '"').splitlines()]
     fatal = [
         line for line in lines if re.search(r"^F |command failed|Failed to start|^(Error|panic)|Failed at step", line)
     ]
