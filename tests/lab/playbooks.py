@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 # The user's own settings could point a rehearsal at real clusters.
-_FOREIGN = ("ANSIBLE_", "DCOS_", "K8S_AUTH_", "KUBE")
+_FOREIGN = ("ANSIBLE_", "DCOS_", "K8S_AUTH_", "KUBE", "MESOS_URL", "MARATHON_URL", "METRONOME_URL", "DCOS2K8S_DELIVER_")
 _CHECKOUT = Path(__file__).resolve().parents[2]
 
 

@@ -26,7 +26,8 @@ def plan_with_bridges(survey: Survey, settings: Settings, previous_steps: Sequen
     cluster = survey.blocking(unbridgeable(survey, traffic, settings)).cluster
     cluster = _without_what_is_replaced(cluster, traffic)
     if not (traffic.has_names or traffic.balancers):
-        return planned(cluster, settings, previous_steps)
+        # A run that was allowed a partial plan need not look for remedies again before every step.
+        return planned(cluster, settings, previous_steps, previous_steps is None or not settings.run.allow_partial)
     if traffic.has_names:
         cluster = _with_room_for_bridge_pods(cluster, survey, settings)
     present = present_homes(survey.everything, traffic)
