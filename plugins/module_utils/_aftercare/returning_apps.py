@@ -73,9 +73,10 @@ class ReturningApps:
                     troubles[record.id] = str(error)
         failures = [self._give_up(record, troubles[record.id]) for record in apps if record.id in troubles]
         self._session.pause(self._session.settings.run.settle_time if apps else 0)
-        for record in records:
-            if record.id not in troubles:
-                self._remove(record)
+        back = [record for record in records if record.id not in troubles]
+        self._bridge.after_return([record.id for record in back])
+        for record in back:
+            self._remove(record)
         if failures:
             raise Stopped("\n".join([*failures, "Remove the cause, and run this playbook again."]))
 
@@ -186,7 +187,6 @@ class ReturningApps:
             rest = replace(record, state="split", copies=record.kept, arriving=0, staying=0, kept=0, victims=())
             self._session.ledger.put(rest)
             return
-        self._bridge.after_return(record.id)
         launch.remove(self._session, record)
         if record.stand_in:
             forget_original(self._session, record.id)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from .._errors import InputError
+from .._translation.names import digest
 from . import names
 from .model import Callee
 from .proxy import own_service
@@ -30,8 +31,8 @@ class Aliases:
     services: dict[str, tuple[str, tuple[int, ...]]] = field(default_factory=dict)  # host and ports, by SRV name
 
     def add_moved(self, callee: Callee, address: str) -> None:
-        self.addresses.update(dict.fromkeys(names.of_app(callee.id), address))
-        host, entries = names.host_of(callee.id), entry_ports(callee)
+        host, entries = srv_target(callee.id), entry_ports(callee)
+        self.addresses.update(dict.fromkeys((host, *names.of_app(callee.id)), address))
         ports: dict[str, list[int]] = defaultdict(list)
         for index, endpoint in enumerate(callee.declared):
             ports[own_service(callee, index)].append(entries[index])
@@ -40,6 +41,11 @@ class Aliases:
                     for name in names.services_of(callee.id, port_name, protocol):
                         ports[name].append(entries[index])
         self.services.update((name, (host, tuple(numbers))) for name, numbers in ports.items())
+
+
+def srv_target(app_id: str) -> str:
+    """Not the app's own name: on a rollback that leads to agents again, while clients still hold the Service's port."""
+    return f"{digest(app_id, 12)}.dcos2k8s.mesos"
 
 
 def service_ports(callee: Callee) -> dict[int, int]:

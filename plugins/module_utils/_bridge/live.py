@@ -167,20 +167,21 @@ class Bridge:
                 "dcos2k8s_front_door_moved, and run this playbook again."
             )
 
-    def after_return(self, workload_id: str) -> None:
-        """DC/OS runs it again. When this returns, nothing leads to its pods."""
+    def after_return(self, ids: Collection[str]) -> None:
+        """DC/OS runs them again. When this returns, nothing leads to their pods."""
         if not self._in_use:
             return
-        callee = {**self._traffic.moved, **self._arrived}.get(workload_id)
-        if callee and callee.apart:
+        known = {**self._traffic.moved, **self._arrived}
+        callees = [known[name] for name in ids if name in known]
+        for callee in (callee for callee in callees if callee.apart):
             self._forwarders.delete(callee)
-        if workload_id in self._target.apps:
-            # With no forwarder to wait for, Mesos-DNS may not list the new tasks yet.
-            if callee and not self._homes.get(workload_id):
-                self._session.pause(publish_delay(callee, self._settings))
-            self._target.drop_app(workload_id)
-        self._arrived.pop(workload_id, None)
-        self._session.ledger.update(LEDGER_KIND, {CALLS + workload_id: None})
+        # With no forwarder to wait for, Mesos-DNS may not list the new tasks yet.
+        unannounced = [callee for callee in callees if not self._homes.get(callee.id)]
+        self._session.pause(max((publish_delay(callee, self._settings) for callee in unannounced), default=0))
+        if answered := [name for name in ids if name in self._target.apps]:
+            self._target.drop_apps(answered)
+        self._arrived = {name: callee for name, callee in self._arrived.items() if name not in ids}
+        self._session.ledger.update(LEDGER_KIND, {CALLS + name: None for name in ids})
 
     def dependents(self) -> list[str]:
         """What would stop working if the DC/OS masters were switched off now."""

@@ -29,6 +29,7 @@ class Target:
     def __init__(self, session: Session, survey: Survey, traffic: Traffic) -> None:
         self._session, self._traffic, self._settings = session, traffic, session.settings.traffic
         self._namespace = self._settings.bridge_namespace
+        self._fading: dict[str, str] = {}
         self.cluster_dns = ClusterDns(session, survey, traffic)
 
     @cached_property
@@ -65,12 +66,14 @@ class Target:
         callee, service = self.apps[app_id]
         self.add_app(callee, service["metadata"]["namespace"], service["spec"]["selector"], on_nodes)
 
-    def drop_app(self, app_id: str) -> None:
-        """Its Service goes only once no pod can still hold its address."""
-        _callee, service = self.apps.pop(app_id)
+    def drop_apps(self, ids: Collection[str]) -> None:
+        """Their Services, and the targets of their SRV records, last until no pod can still hold those."""
+        services = {name: self.apps.pop(name)[1] for name in ids}
+        self._fading.update((dns.srv_target(name), each["spec"]["clusterIP"]) for name, each in services.items())
         self.publish()
         self._session.pause(self._settings.balancer_delay)
-        self._delete(service)
+        for service in services.values():
+            self._delete(service)
 
     def addresses(self, leaving: Collection[str] = ()) -> list[str]:
         """Of the nodes that forwarders may use. Agents are sure to reach workers, so others serve only at a pinch."""
@@ -160,7 +163,7 @@ class Target:
         }
 
     def _resolver_config(self, proxy_services: Mapping[str, Json]) -> str:
-        aliases, owners = dns.Aliases(), defaultdict(set)
+        aliases, owners = dns.Aliases(dict(self._fading)), defaultdict(set)
         for owner, service in proxy_services.items():
             hosts = names.of_app(owner) if objects.BALANCER in service["metadata"]["annotations"] else (owner,)
             address = service["spec"].get("clusterIP", UNASSIGNED)

@@ -60,7 +60,7 @@ class Handover:
             launch.remove_piece(self._session, record)
             self._session.ledger.put(replace(record, state="split", arriving=0, staying=0, victims=()))
             return
-        self._bridge.after_return(record.id)
+        self._bridge.after_return([record.id])
         launch.remove(self._session, record)
         if record.controller == "DaemonSet":
             self._session.ledger.put(replace(record, state="noted", controller="", objects=()))

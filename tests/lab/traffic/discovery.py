@@ -61,7 +61,7 @@ class Discovery:
         self._folder.mkdir()
         self._write_zone("zk", 3600, [f"zk-1 A {MASTER}"])
         self._every(self._staleness.mesos_dns_refresh, self._refresh_mesos_dns)
-        self._every(0.1, self._refresh_dcos_net)
+        self._every(0.25, self._refresh_dcos_net)
         self._every(self._staleness.vip_poll, self._program_vips)
         blocks = (
             f"{zone} {{\nbind {MASTER}\nfile {self._folder / zone} {{\nreload 100ms\n}}\nloadbalance\n}}\n"

@@ -11,7 +11,7 @@ from ..hosts.registry import Registry
 
 PROGRAMS = {f"/app/{file.name}": file for file in Path(__file__).with_name("inside").glob("*.py")}
 _LIST_MODULES = (
-    "import sys, json, os, random, signal, socket, struct, threading, encodings.idna, encodings.ascii\n"
+    "import sys, contextlib, json, os, random, signal, socket, struct, threading, encodings.idna, encodings.ascii\n"
     "for module in list(sys.modules.values()):\n"
     "    print(getattr(module, '__file__', None) or '', getattr(module, '__cached__', None) or '')"
 )

@@ -87,7 +87,9 @@ class TrafficLab:
         addons.install_coredns(lab.control_plane, self._coredns_image)
         addons.install_ingress_class(lab.control_plane)
         for host in lab.hosts.values():
-            host.write("/etc/dcos-net.d/zones.conf", "".join(f"server=/{zone}/{MASTER}\n" for zone in ZONES))
+            # dcos-net passes answers on whole. The caches are in the clients.
+            forwards = "".join(f"server=/{zone}/{MASTER}\n" for zone in ZONES)
+            host.write("/etc/dcos-net.d/zones.conf", f"{forwards}cache-size=0\n")
             for path, source in images.PROGRAMS.items():
                 host.write(path, source.read_bytes())
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-LIGHT, FULL = 3, 14  # requests a second, from each caller to each of its targets
+LIGHT, FULL = 2, 12  # requests a second, from each caller to each of its targets
 # By the caller's side and the side of the app that it calls.
 PATHS = {
     ("outside", "kubernetes"): "1 outside to a moved app",

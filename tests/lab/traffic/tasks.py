@@ -107,7 +107,7 @@ class Tasks:
         process = self._launch(task) or Process(self._hosts[task.hostname], definition["cmd"], environment, log)
         threading.Thread(target=self._check, args=[task, process], daemon=True).start()
         deadline = float("inf")
-        while not (process.has_ended(0.05) or self._off.is_set() or time.monotonic() > deadline):
+        while not (process.has_ended(0.1) or self._off.is_set() or time.monotonic() > deadline):
             if killed.is_set() and deadline == float("inf"):
                 deadline = time.monotonic() + (definition.get("taskKillGracePeriodSeconds") or _DEFAULT_GRACE)
                 _tell_to_stop(process, definition)

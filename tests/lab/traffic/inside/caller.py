@@ -5,6 +5,7 @@ The COLLECTOR sets the rate and gets every outcome, and the load ends when it do
 
 import json
 import os
+import random
 import signal
 import socket
 import threading
@@ -13,45 +14,51 @@ import time
 import client
 
 SIDE = os.environ.get("SIDE") or ("kubernetes" if "KUBERNETES_SERVICE_HOST" in os.environ else "dcos")
-_MOST_OPEN = 20  # for each target
+CLIENTS = 2  # for each target, so that one slow answer does not pause the load
+
+
+class Load:
+    def __init__(self):
+        host, port = os.environ["COLLECTOR"].split(":")
+        self.collector = socket.create_connection((host, int(port)))
+        self.orders = self.collector.makefile()
+        self.rate = float(self.orders.readline())
+        self.end = time.monotonic() + float(os.environ["LIFETIME"])
+        self.lock = threading.Lock()
+
+    def stop(self, *_signal):
+        self.end = 0
+
+    def follow_orders(self):
+        try:
+            for line in self.orders:
+                self.rate = float(line)
+        finally:
+            self.stop()
+
+    def call(self, target):
+        due = time.monotonic() + random.random()
+        while (due := max(due + CLIENTS / self.rate, time.monotonic())) < self.end:
+            time.sleep(max(0, due - time.monotonic()))
+            started = time.time()
+            try:
+                outcome = [True, client.get(target)]
+            except OSError as error:
+                outcome = [False, str(error)]
+            line = json.dumps([SIDE, target, started, time.time() - started, *outcome])
+            with self.lock:
+                self.collector.sendall(f"{line}\n".encode())
 
 
 def main():
-    host, port = os.environ["COLLECTOR"].split(":")
-    collector, lock, stopping = socket.create_connection((host, int(port))), threading.Lock(), threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-
-    def call(target, slots):
-        started = time.time()
-        try:
-            outcome = [True, client.get(target)]
-        except OSError as error:
-            outcome = [False, str(error)]
-        slots.release()
-        line = json.dumps([SIDE, target, started, time.time() - started, *outcome])
-        with lock:
-            collector.sendall(f"{line}\n".encode())
-
-    def follow_orders():
-        try:
-            for line in orders:
-                rates.append(float(line))
-        finally:
-            stopping.set()
-
-    targets = {target: threading.Semaphore(_MOST_OPEN) for target in os.environ["TARGETS"].split()}
-    orders = collector.makefile()
-    rates = [float(orders.readline())]
-    threading.Thread(target=follow_orders, daemon=True).start()
-    due = time.monotonic()
-    end = due + float(os.environ["LIFETIME"])
-    while due < end:
-        for target, slots in targets.items():
-            due = max(due + 1 / rates[-1] / len(targets), time.monotonic() - 1)
-            if stopping.wait(max(0, due - time.monotonic())):
-                return
-            if slots.acquire(blocking=False):
-                threading.Thread(target=call, args=[target, slots]).start()
+    load = Load()
+    signal.signal(signal.SIGTERM, load.stop)
+    threading.Thread(target=load.follow_orders, daemon=True).start()
+    clients = [threading.Thread(target=load.call, args=[each]) for each in os.environ["TARGETS"].split() * CLIENTS]
+    for thread in clients:
+        thread.start()
+    for thread in clients:
+        thread.join()
 
 
 if __name__ == "__main__":

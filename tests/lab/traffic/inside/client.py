@@ -6,8 +6,8 @@ import struct
 import time
 
 TIMEOUT = 10
-_SRV = 33
-_answers = {}  # by SRV name: when they expire, and the hosts and ports
+_A, _SRV = 1, 33
+_answers = {}  # by name: when they expire, and the addresses or the hosts and ports
 
 
 def get(target):
@@ -15,49 +15,56 @@ def get(target):
     address, _at, host_header = target.partition("@")
     host, _colon, port = address.partition(":")
     if not port:
-        host, port = random.choice(_services(host))
-    # Only the first address: trying the next would be a retry.
-    found = socket.getaddrinfo(host, int(port), type=socket.SOCK_STREAM)
-    with socket.socket(found[0][0]) as connection:
+        host, port = _one_of(host, _SRV)
+    with socket.socket() as connection:
         connection.settimeout(TIMEOUT)
-        connection.connect(found[0][4])
+        connection.connect((host if host[-1].isdigit() else _one_of(host, _A), int(port)))
         connection.sendall(f"GET / HTTP/1.0\r\nHost: {host_header or host}\r\n\r\n".encode())
-        answer = connection.makefile("rb").read().decode()
+        answer = b"".join(iter(lambda: connection.recv(4096), b"")).decode()
     head, _blank, body = answer.partition("\r\n\r\n")
     if head.split(" ")[1:2] != ["200"] or not body.endswith("\n"):
         raise OSError(f"{head.splitlines()[0]} {body[:120].strip()}" if head else "empty answer")
     return body.strip()
 
 
-def _services(name):
-    """Kept for the whole TTL, as the strictest cache would."""
+def _one_of(name, kind):
+    """Answers are kept for their whole TTL, as the strictest cache would. Trying a second would be a retry."""
     expires, found = _answers.get(name, (0, ()))
     if time.monotonic() >= expires:
-        records = _ask(name)
+        records = _ask(name, kind)
         if not records:
-            raise OSError(f"no SRV record for {name}")
-        found = [(host, port) for _ttl, host, port in records]
-        _answers[name] = time.monotonic() + records[0][0], found
-    return found
+            raise OSError(f"no record for {name}")
+        expires, found = time.monotonic() + records[0][0], [service for _ttl, service in records]
+        if kind == _A:  # from libc, which gives no TTL but walks the search list and asks for IPv6 too
+            found = [entry[4][0] for entry in socket.getaddrinfo(name, None, type=socket.SOCK_STREAM)]
+        _answers[name] = expires, found
+    return random.choice(found)
 
 
-def _ask(name):
+def _ask(name, kind):
+    """Each record's TTL, host and port. A host is given as its address where the answer holds that too."""
     with open("/etc/resolv.conf") as settings:  # noqa: PTH123 (the image has no pathlib)
         server = next(line.split()[1] for line in settings if line.startswith("nameserver"))
     question = b"".join(bytes([len(part)]) + part.encode() for part in name.split(".")) + struct.pack(
-        "!BHH", 0, _SRV, 1
+        "!BHH", 0, kind, 1
     )
     with socket.socket(type=socket.SOCK_DGRAM) as connection:
         connection.settimeout(TIMEOUT)
         connection.sendto(struct.pack("!6H", random.getrandbits(16), 0x100, 1, 0, 0, 0) + question, (server, 53))
         message = connection.recv(4096)
-    position, records = 12 + len(question), []
-    for _answer in range(struct.unpack_from("!H", message, 6)[0]):
-        position = _name(message, position)[1]
-        _kind, _class, ttl, size, _priority, _weight, port = struct.unpack_from("!HHIHHHH", message, position)
-        records.append((ttl, _name(message, position + 16)[0], port))
-        position += 10 + size
-    return records
+    position, records, addresses = 12 + len(question), [], {}
+    answers, *others = struct.unpack_from("!3H", message, 6)
+    for number in range(answers + sum(others)):
+        owner, position = _name(message, position)
+        found, _class, ttl, size = struct.unpack_from("!HHIH", message, position)
+        data = position + 10
+        if found == _A:
+            addresses[owner] = socket.inet_ntoa(message[data : data + size])
+        if number < answers:
+            port = int.from_bytes(message[data + 4 : data + 6], "big")
+            records.append((ttl, _name(message, data + 6)[0] if found == _SRV else owner, port))
+        position = data + size
+    return [(ttl, (addresses.get(host, host), port)) for ttl, host, port in records]
 
 
 def _name(message, position):

@@ -3,6 +3,7 @@
 After SIGTERM it serves on for LAME_DUCK seconds, then stops listening, finishes its open requests and ends.
 """
 
+import contextlib
 import os
 import signal
 import socket
@@ -12,38 +13,40 @@ import time
 import client
 
 SIDE = "kubernetes" if "KUBERNETES_SERVICE_HOST" in os.environ else "dcos"
+WORKERS = 16
 
 
 def answer(connection):
-    with connection:
+    connection.settimeout(client.TIMEOUT)
+    request = b""
+    while not request.endswith(b"\r\n\r\n"):
+        if not (more := connection.recv(4096)):
+            return
+        request += more
+    status, body = "200 OK", f"{os.environ['NAME']}@{SIDE}"
+    if os.environ.get("NEXT") and request.startswith(b"GET / "):
         try:
-            connection.settimeout(client.TIMEOUT)
-            request = connection.makefile("rb")
-            first = request.readline()
-            while request.readline().strip():
-                pass
-            status, body = "200 OK", f"{os.environ['NAME']}@{SIDE}"
-            if os.environ.get("NEXT") and first.startswith(b"GET / "):
-                try:
-                    body += f" {client.get(os.environ['NEXT'])}"
-                except OSError as error:
-                    status, body = "502 Bad Gateway", f"{body}: {error}"
-            connection.sendall(f"HTTP/1.0 {status}\r\nContent-Length: {len(body) + 1}\r\n\r\n{body}\n".encode())
-        except OSError:
-            pass  # a health check that only connects
+            body += f" {client.get(os.environ['NEXT'])}"
+        except OSError as error:
+            status, body = "502 Bad Gateway", f"{body}: {error}"
+    connection.sendall(f"HTTP/1.0 {status}\r\nContent-Length: {len(body) + 1}\r\n\r\n{body}\n".encode())
+
+
+def serve(listener):
+    with contextlib.suppress(OSError):  # the listener has been shut down
+        while True:
+            with listener.accept()[0] as connection, contextlib.suppress(OSError):  # a check may just connect
+                answer(connection)
 
 
 def main():
-    end = [float("inf")]
-    signal.signal(signal.SIGTERM, lambda *_: end.append(time.monotonic() + float(os.environ.get("LAME_DUCK", 0))))
-    with socket.create_server(("", int(os.environ["PORT0"])), backlog=512) as listener:
-        listener.settimeout(0.05)
-        while time.monotonic() < min(end):
-            try:
-                connection, _peer = listener.accept()
-            except TimeoutError:
-                continue
-            threading.Thread(target=answer, args=[connection]).start()
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    listener = socket.create_server(("", int(os.environ["PORT0"])), backlog=512)
+    for _worker in range(WORKERS):
+        threading.Thread(target=serve, args=[listener]).start()
+    signal.sigwait([signal.SIGTERM])
+    time.sleep(float(os.environ.get("LAME_DUCK", 0)))
+    listener.shutdown(socket.SHUT_RD)
 
 
 if __name__ == "__main__":
