@@ -4,7 +4,7 @@ import pytest
 
 
 def pytest_runtest_makereport(item, call):
-    if call.excinfo and item.get_closest_marker("in_order"):
+    if call.excinfo and item.get_closest_marker("prerequisite"):
         item.parent.first_failure = getattr(item.parent, "first_failure", item.name)
 
 
@@ -14,4 +14,4 @@ def pytest_runtest_setup(item):
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "in_order: each test of the module goes on from where the one before it ended")
+    config.addinivalue_line("markers", "prerequisite: the module's later tests go on from where this one ends")

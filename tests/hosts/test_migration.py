@@ -1,4 +1,7 @@
-"""One migration of three real hosts with the built-in steps, from preflight to finalize, and what goes wrong in it."""
+"""One migration of three real hosts with the built-in steps, from preflight to finalize, and what goes wrong in it.
+
+The tests run in order, each on the hosts as the one before left them.
+"""
 
 import base64
 import json
@@ -16,8 +19,6 @@ from lab.processes import wait_for
 from lab.watcher.watcher import Watcher
 from support.host_shop import AGENTS, ARGUMENTS, DATA_HOST, ENVIRONMENT, SETTINGS, open_shop, run_task, shop_lab
 from support.playbooks import start_playbook
-
-pytestmark = pytest.mark.in_order
 
 _BAD_FLAG = "/etc/default/kubelet"
 _UPGRADE = """
@@ -185,6 +186,7 @@ def test_retire_refuses_a_host_with_a_task_the_wrong_machine_and_the_control_hos
     host.run("systemctl stop stray")
 
 
+@pytest.mark.prerequisite
 def test_an_agent_is_freed_with_no_kubernetes_at_all_and_can_come_back(shop):
     """With a daemon in the cluster, the agent is shut down rather than stopped."""
     host, former_id = shop.hosts["agent-2"], shop.lab.dcos.agent("agent-2").id
@@ -199,6 +201,7 @@ def test_an_agent_is_freed_with_no_kubernetes_at_all_and_can_come_back(shop):
     assert shop.lab.dcos.agent("agent-2").id != former_id
 
 
+@pytest.mark.prerequisite
 def test_a_join_that_fails_shows_the_kubelets_reason(shop):
     shop.hosts[DATA_HOST].write(_BAD_FLAG, "KUBELET_EXTRA_ARGS=--no-such-flag\n")
     shop.lab.set_host_variables(DATA_HOST, {"dcos2k8s_host_timeout": 20})
@@ -209,6 +212,7 @@ def test_a_join_that_fails_shows_the_kubelets_reason(shop):
     shop.lab.set_host_variables(DATA_HOST, {})
 
 
+@pytest.mark.prerequisite
 def test_a_run_killed_during_the_next_attempt_leaves_a_node_that_takes_no_app(shop):
     playbook = shop.start("migrate")
 
@@ -225,6 +229,7 @@ def test_a_run_killed_during_the_next_attempt_leaves_a_node_that_takes_no_app(sh
     assert "dcos2k8s/unverified" in [taint["key"] for taint in node["spec"]["taints"]]
 
 
+@pytest.mark.prerequisite
 def test_migrate_then_finishes_and_prints_no_secret(shop):
     run = shop.run("migrate", diff=True, args=["-vvv"]).succeeded()
     login = base64.b64encode(":".join(LOGIN).encode()).decode()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._errors import Stopped
 from .._execution.session import Session
+from .._model.cluster import Json
 from . import units
 from .facts import AGENT_IDENTITY
 from .guards import guarded_look
@@ -24,19 +25,25 @@ def restore(session: Session, remote: Remote, node: NodeSpec) -> None:
     units.enable(remote)
     if agent not in facts.active_dcos_units:
         remote.change("start DC/OS", "systemctl --no-block start dcos.target")
-    if remote.check_mode or _registers(session, node, session.settings.hosts.host_timeout):
+    if remote.check_mode or _registers(session, remote, node, agent, session.settings.hosts.host_timeout):
         return
     # The master refuses an id that it has forgotten or marked gone. Volumes and reservations do not hang on the id.
     fresh_start = f"systemctl stop {agent}\nrm -f {AGENT_IDENTITY}\nsystemctl --no-block start {agent}"
     remote.change("start the agent under a new id", fresh_start)
-    if not _registers(session, node, session.settings.run.ready_timeout):
+    if not _registers(session, remote, node, agent, session.settings.run.ready_timeout):
         journal = remote.answer(f"journalctl --no-pager -o cat -n 8 -u {agent}")
         raise Stopped(f"The agent on {remote.name} does not register with Mesos. Its journal ends:\n{journal}")
 
 
-def _registers(session: Session, node: NodeSpec, timeout: float) -> bool:
-    for _waited in session.polls(timeout):
-        for agent in session.dcos.mesos.get("/master/slaves").get("slaves") or ():
-            if agent["hostname"].lower() == node.name and agent.get("active"):
-                return True
-    return False
+def _registers(session: Session, remote: Remote, node: NodeSpec, unit: str, timeout: float) -> bool:
+    def is_back(listed: Json) -> bool:
+        if listed["hostname"].lower() != node.name:
+            return False
+        # Mesos shows an agent that is still cordoned as inactive, connected or not. It does know its id then.
+        running = f"systemctl -q is-active {unit} && readlink {AGENT_IDENTITY}"
+        return bool(
+            listed.get("active") or (listed.get("deactivated") and remote.answer(running).endswith(listed["id"]))
+        )
+
+    polls = session.polls(timeout)
+    return any(any(map(is_back, session.dcos.mesos.get("/master/slaves").get("slaves") or ())) for _waited in polls)
