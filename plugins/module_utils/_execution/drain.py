@@ -94,6 +94,8 @@ def _mark(session: Session, hosts: Collection[str], state: str) -> None:
 
 
 def _stop_daemon_tasks(session: Session, daemon: Workload, hosts: Collection[str]) -> None:
+    attempts = 0
+
     def here(app: LiveApp) -> list[str]:
         return [copy.id for copy in app.copies if copy.host in hosts]
 
@@ -103,7 +105,6 @@ def _stop_daemon_tasks(session: Session, daemon: Workload, hosts: Collection[str
             attempts += 1
             marathon.remove_copies(app, here(app))
 
-    attempts = 0
     if not any(task.host in hosts for task in daemon.tasks):
         return
     if daemon.id not in session.ledger.records.workloads:
