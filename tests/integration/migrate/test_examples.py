@@ -1,4 +1,4 @@
-"""The examples that ansible-doc shows, in check mode. Those that need a real host, Karmada or a web server do not run."""
+"""The examples that ansible-doc shows, in check mode. Those that need a real host, Karmada or a server do not run."""
 
 import json
 import runpy
