@@ -13,7 +13,7 @@ from ..resources import Json, parse_ranges, ports_in
 from ..snapshot import Snapshot
 from .model import Instance, Service, uuid_in
 from .scheduler import Marathon
-from .spec import Spec, absolute, task_prefix, without_status
+from .spec import APP_DEFAULTS, Spec, absolute, task_prefix, without_status
 
 _LONG_AGO = "2020-01-01T00:00:00.000Z"
 
@@ -71,7 +71,8 @@ def _tasks_in_mesos(snapshot: Snapshot, framework: Framework) -> dict[str, list[
 def _add_service(marathon: Marathon, listed: Json, is_pod: bool) -> Service:
     version = listed.get("version") or _LONG_AGO
     configured_at = (listed.get("versionInfo") or {}).get("lastConfigChangeAt") or version
-    spec = Spec(without_status(listed) | {"id": absolute(listed["id"])}, is_pod, version, configured_at)
+    defaults = {} if is_pod else APP_DEFAULTS  # Marathon always answers with them, and a written snapshot may not
+    spec = Spec(defaults | without_status(listed) | {"id": absolute(listed["id"])}, is_pod, version, configured_at)
     service = marathon.services[spec.id] = Service(spec, spec.instances, {version: spec})
     return service
 
