@@ -7,6 +7,7 @@ credentials are never written to a module payload or masked out of results by `n
 from __future__ import annotations
 
 import getpass
+import multiprocessing
 import os
 import socket
 from collections.abc import Collection, Mapping
@@ -116,7 +117,9 @@ def _this_run() -> Holder:
     except (KeyError, OSError):  # a container may run under a uid with no name
         user = str(os.getuid())
     run = Path(constants.DEFAULT_LOCAL_TMP).name[-8:]
-    return Holder(f"{job}{user}@{socket.gethostname()}, process {os.getppid()}, run {run}", os.getppid())
+    # Not getppid(): a worker whose playbook was killed just now has process 1 for a parent, which never ends.
+    pid = (multiprocessing.parent_process() or multiprocessing.current_process()).pid or os.getpid()
+    return Holder(f"{job}{user}@{socket.gethostname()}, process {pid}, run {run}", pid)
 
 
 def plain(value: Any) -> Any:
