@@ -17,4 +17,6 @@ build_ignore:
   - Makefile
   - pyproject.toml
   - dcos2k8s-output
+  - settings.yml
+  - snapshot
   - tests
