@@ -14,9 +14,6 @@ class ActionModule(ControllerAction):
     def perform(self, call: Call) -> dict[str, Any]:
         call.session.kube.version()
         status = status_of(call.session, survey_now(call.session))
-        chosen = {name.removeprefix("/") for name in call.settings.planning.only_apps}
-        apps = [
-            app for app in status["apps"] if app["id"].removeprefix("/") in chosen or app["attention"] or not chosen
-        ]
+        apps = [app for app in status["apps"] if app["attention"] or call.settings.in_pilot(app["id"])]
         call.say("\n".join(status_lines(status, apps)))
         return {"status": {**status, "apps": sorted(apps, key=lambda app: not app["attention"])[:_MOST_APPS]}}

@@ -34,7 +34,7 @@ from ansible import constants
 from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
 from ..module_utils._files import write_text
-from ..module_utils._wording import some
+from ..module_utils._wording import for_a_terminal, some
 
 _LAST_LINES = 20
 
@@ -110,7 +110,7 @@ class CallbackModule(DefaultCallback):
             super().v2_playbook_on_stats(stats)
             return
         if link := artifacts.get("dcos2k8s_report_url"):
-            self._display.display(_printable(f"The report is at {link}"))
+            self._display.display(for_a_terminal(f"The report is at {link}"))
         stopped = sorted({*stats.failures, *stats.dark} - {"localhost"})
         counts = {"changed": stats.changed, "failed": stats.failures, "unreachable": stats.dark}
         recap = " ".join(f"{name}={sum(by_host.values())}" for name, by_host in counts.items())
@@ -126,7 +126,8 @@ class CallbackModule(DefaultCallback):
         if _part(result, "task").action.rpartition(".")[2] == "debug" and "results" not in outcome:
             self._clean_results(outcome, "debug")
             message = outcome["msg"] if "msg" in outcome else self._dump_results(outcome)
-            self._display.display(_printable("\n".join(map(str, message if isinstance(message, list) else [message]))))
+            lines = message if isinstance(message, list) else [message]
+            self._display.display(for_a_terminal("\n".join(map(str, lines))))
 
     def _show_failure(self, result: Any, word: str) -> None:
         """Once, however many hosts fail in the same way. The recap names them all."""
@@ -135,16 +136,12 @@ class CallbackModule(DefaultCallback):
             self._failures_shown.add(message)
             host = "" if task.run_once else f" on {_part(result, 'host').get_name()}"
             text = f'{word}{host} at "{task.name or task.action}":\n{message}'
-            self._display.display(_printable(text), color=constants.COLOR_ERROR)
+            self._display.display(for_a_terminal(text), color=constants.COLOR_ERROR)
 
 
 def _part(result: Any, name: str) -> Any:
     """A result's task, host or outcome, which have public names only from ansible-core 2.19."""
     return getattr(result, name if hasattr(result, name) else f"_{name}")
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
 
 
 def _explanation(outcome: Mapping[str, Any]) -> str:

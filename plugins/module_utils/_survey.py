@@ -28,6 +28,10 @@ class Survey:
     cluster: Cluster  # what is left to move
     translations: Mapping[str, Translation]  # of the workloads in `cluster`
 
+    def movable(self, settings: Settings) -> list[Translation]:
+        """Those that have a manifest, and that the operator does not leave out."""
+        return [each for each in self.translations.values() if not each.blocker and not settings.leaves_out(each.id)]
+
     def translating(self, workloads: Iterable[Workload], settings: Settings) -> Survey:
         """With translations of these too, though they are not among those left to move."""
         more = translate_cluster(replace(self.cluster, workloads={each.id: each for each in workloads}), settings)

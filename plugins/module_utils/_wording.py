@@ -19,6 +19,11 @@ def some(names: Collection[str], shown: int = 4) -> str:
     return listed if len(names) <= shown else f"{listed} and {len(names) - shown:,} more"
 
 
+def for_a_terminal(text: str) -> str:
+    """Apps' text may hold terminal escapes."""
+    return "".join(char if char.isprintable() or char == "\n" else " " for char in text)
+
+
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"

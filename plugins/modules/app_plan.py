@@ -10,21 +10,15 @@ version_added: 1.0.0
 description:
   - Gives the next appPlan, which is the apps, pods and jobs that can move and a node for each of their tasks.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
-options:
-  facts:
-    description: What M(dcos2k8s.migration.cluster_facts) returned. Else O(snapshot) is read, else the live clusters.
-    type: dict
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.facts
+  - dcos2k8s.migration._common.read_only
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._planning
   - dcos2k8s.migration._translation
   - dcos2k8s.migration._overrides
   - dcos2k8s.migration._traffic
   - dcos2k8s.migration._run
-attributes:
-  check_mode:
-    description: Changes nothing in any mode.
-    support: full
 seealso:
   - module: dcos2k8s.migration.node_plan
   - module: dcos2k8s.migration.migration_plan

@@ -12,6 +12,7 @@ description:
     fails with the reason if there is none.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.read_only
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._planning
   - dcos2k8s.migration._translation
@@ -19,10 +20,6 @@ extends_documentation_fragment:
   - dcos2k8s.migration._traffic
   - dcos2k8s.migration._run
   - dcos2k8s.migration._aftercare
-attributes:
-  check_mode:
-    description: Changes nothing in any mode.
-    support: full
 seealso:
   - module: dcos2k8s.migration.roll_back
 """

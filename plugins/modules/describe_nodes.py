@@ -16,13 +16,10 @@ options:
     type: list
     elements: str
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.read_only
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._planning
   - dcos2k8s.migration._run
-attributes:
-  check_mode:
-    description: Changes nothing in any mode.
-    support: full
 """
 
 EXAMPLES = r"""

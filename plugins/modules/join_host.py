@@ -11,25 +11,13 @@ description:
     bootstrap token that it deletes afterwards.
   - The node takes no app until it is Ready, offers what the plan assumed, and has run a test pod. A join that failed
     or was broken off starts afresh, and a finished node is left alone.
-  - It needs root and C(sh) on the host, and no Python. It refuses the control host, a master, and a machine that
-    lacks the agent's address.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
-options:
-  node:
-    description: The machine, as M(dcos2k8s.migration.describe_nodes) describes it.
-    type: dict
-    required: true
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.node
+  - dcos2k8s.migration._common.host_step
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._hosts
   - dcos2k8s.migration._run
-attributes:
-  check_mode:
-    description: Reads the host and changes nothing.
-    support: full
-  diff_mode:
-    description: Shows the files that it writes, but for those that may hold a password.
-    support: full
 """
 
 EXAMPLES = r"""

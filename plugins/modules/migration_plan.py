@@ -12,14 +12,12 @@ description:
   - Part of the way through a migration, it plans the rest.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
 options:
-  facts:
-    description: What M(dcos2k8s.migration.cluster_facts) returned. Else O(snapshot) is read, else the live clusters.
-    type: dict
   write_output:
     description: Write C(plan.json), C(translation.json), the manifests and C(report.html) to O(output).
     type: bool
     default: false
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.facts
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._planning
   - dcos2k8s.migration._translation

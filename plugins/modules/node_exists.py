@@ -9,20 +9,10 @@ short_description: Tell whether a machine has registered as a node
 description:
   - Asks the target, and not the host, which may be in the middle of an upgrade.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
-options:
-  node:
-    description: The machine, as M(dcos2k8s.migration.describe_nodes) describes it.
-    type: dict
-    required: true
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.node
+  - dcos2k8s.migration._common.read_only
   - dcos2k8s.migration._connection
-attributes:
-  check_mode:
-    description: It changes nothing in any mode.
-    support: full
-  diff_mode:
-    description: It shows no diff.
-    support: none
 """
 
 EXAMPLES = r"""

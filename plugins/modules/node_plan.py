@@ -11,21 +11,15 @@ description:
   - Gives the next nodePlan, which is the agents that can join Kubernetes and the task restarts within DC/OS that
     empty them.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
-options:
-  facts:
-    description: What M(dcos2k8s.migration.cluster_facts) returned. Else O(snapshot) is read, else the live clusters.
-    type: dict
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.facts
+  - dcos2k8s.migration._common.read_only
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._planning
   - dcos2k8s.migration._translation
   - dcos2k8s.migration._overrides
   - dcos2k8s.migration._traffic
   - dcos2k8s.migration._run
-attributes:
-  check_mode:
-    description: Changes nothing in any mode.
-    support: full
 seealso:
   - module: dcos2k8s.migration.app_plan
   - module: dcos2k8s.migration.migration_plan

@@ -20,19 +20,13 @@ options:
     description: The name under which those hosts registered the result of M(dcos2k8s.migration.probe_host).
     type: str
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.read_only
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._hosts
   - dcos2k8s.migration._planning
   - dcos2k8s.migration._translation
   - dcos2k8s.migration._overrides
   - dcos2k8s.migration._run
-attributes:
-  check_mode:
-    description: It changes nothing in any mode.
-    support: full
-  diff_mode:
-    description: It shows no diff.
-    support: none
 """
 
 EXAMPLES = r"""

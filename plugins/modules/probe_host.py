@@ -12,16 +12,10 @@ description:
   - It needs no Python on the host. A host that cannot be reached is a finding, not a failure.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.read_only
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._hosts
   - dcos2k8s.migration._run
-attributes:
-  check_mode:
-    description: It changes nothing in any mode.
-    support: full
-  diff_mode:
-    description: It shows no diff.
-    support: none
 """
 
 EXAMPLES = r"""

@@ -10,25 +10,13 @@ description:
   - Removes the DC/OS units, C(/opt/mesosphere), C(/etc/mesosphere) and C(/var/lib/dcos). The host cannot go back
     afterwards.
   - It never touches C(/var/lib/mesos) or C(/dcos), where volumes lie.
-  - It needs root and C(sh) on the host, and no Python. It refuses the control host, a master, and a machine that
-    lacks the agent's address.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
-options:
-  node:
-    description: The machine, as M(dcos2k8s.migration.describe_nodes) describes it.
-    type: dict
-    required: true
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.node
+  - dcos2k8s.migration._common.host_step
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._hosts
   - dcos2k8s.migration._run
-attributes:
-  check_mode:
-    description: Reads the host and changes nothing.
-    support: full
-  diff_mode:
-    description: It shows no diff.
-    support: none
 """
 
 EXAMPLES = r"""

@@ -10,26 +10,14 @@ description:
   - Stops the agent, gives the host working resolvers, stops and disables the other DC/OS units, and removes their
     interfaces and packet rules. DC/OS's files and volumes stay.
   - It refuses a host that still runs a task other than a daemon's. It needs no Kubernetes cluster.
-  - It needs root and C(sh) on the host, and no Python. It refuses the control host, a master, and a machine that
-    lacks the agent's address.
 author: The dcos2k8s.migration maintainers (@dcos2k8s)
-options:
-  node:
-    description: The machine, as M(dcos2k8s.migration.describe_nodes) describes it.
-    type: dict
-    required: true
 extends_documentation_fragment:
+  - dcos2k8s.migration._common.node
+  - dcos2k8s.migration._common.host_step
   - dcos2k8s.migration._connection
   - dcos2k8s.migration._hosts
   - dcos2k8s.migration._run
   - dcos2k8s.migration._overrides
-attributes:
-  check_mode:
-    description: Reads the host and changes nothing.
-    support: full
-  diff_mode:
-    description: Shows the files that it writes, but for those that may hold a password.
-    support: full
 """
 
 EXAMPLES = r"""

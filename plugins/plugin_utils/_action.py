@@ -27,6 +27,7 @@ from ..module_utils._execution.lease import Holder
 from ..module_utils._execution.session import Session
 from ..module_utils._settings.schema import NAMES, reject_unknown
 from ..module_utils._settings.settings import OPTIONS, PREFIX, Settings, read_settings
+from ..module_utils._wording import for_a_terminal
 from ._variables import check_spelling
 
 COLLECTION = Path(__file__).parents[2]
@@ -52,12 +53,11 @@ class Call:
 
     @staticmethod
     def say(line: str) -> None:
-        # Apps' text may hold terminal escapes.
-        Display().display("".join(char if char.isprintable() or char == "\n" else " " for char in line))
+        Display().display(for_a_terminal(line))
 
     @staticmethod
     def warn(line: str) -> None:
-        Display().warning(line)
+        Display().warning(for_a_terminal(line))
 
 
 class ControllerAction(ActionBase):

@@ -16,7 +16,6 @@ from .._survey import Survey, changed_since
 from .._wording import count, some, table
 
 _LISTED = 100
-_MACHINE_SIDES = {"cordoned": "dcos", "retiring": "between", "returning": "between", "joined": "kubernetes"}
 _OWNERS = {"noted": "dcos", "starting": "dcos", "moved": "kubernetes"}
 _SIDES = {"dcos": "DC/OS", "kubernetes": "Kubernetes", "both": "both"}
 
@@ -30,7 +29,7 @@ def status_of(session: Session, survey: Survey) -> Json:
     }
     names = {name for name, workload in survey.everything.workloads.items() if not is_forwarder(workload.definition)}
     machines = dict.fromkeys(survey.cluster.agents, "dcos")
-    machines.update((name, _MACHINE_SIDES[record.state]) for name, record in records.machines.items())
+    machines.update((name, record.side) for name, record in records.machines.items())
     return {
         "running": session.lease.holder(),
         "steps_done": len(journal.history),

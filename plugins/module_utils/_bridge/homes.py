@@ -76,9 +76,8 @@ class Allocation:
         for workload in cluster.workloads.values():
             callee = self._traffic.callees.get(workload.id)
             for task in () if is_forwarder(workload.definition) else workload.tasks:
-                if agent := self._agents.get(task.host):
-                    drawn = workload.resources if task.pools is None else task.pools.get(pool_of(agent), Resources())
-                    self._free[task.host] = self._free[task.host].minus(drawn)
+                if task.host in self._agents:
+                    self._free[task.host] = self._free[task.host].minus(workload.resources)
                     self._ports[task.host] |= workload.host_ports | (callee.undeclared_ports if callee else set())
 
     def place(self, callees: Sequence[Callee], earlier: Mapping[str, Sequence[str]], top_up: bool = True) -> Homes:

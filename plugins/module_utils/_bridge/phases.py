@@ -14,7 +14,7 @@ from .blockers import blocker
 from .gate import describe_gate, front_door_agents
 from .homes import Allocation, Homes, forwarder_size, holding
 from .model import Callee
-from .traffic import Left, Traffic, will_stay
+from .traffic import Left, Traffic
 
 FORWARDERS = "forwarders"  # key of a step: where each forwarder that it starts or moves belongs
 GATE = "gate"
@@ -145,7 +145,7 @@ class Phases:
 
     def _goes(self, callee: Callee) -> bool:
         workload = self._cluster.workloads.get(callee.id)
-        return workload is None or not (workload.blocker or will_stay(workload, self._settings))
+        return workload is None or not (workload.blocker or self._settings.leaves_out(workload.id))
 
     def _block(self, homeless: Collection[str]) -> None:
         workloads = dict(self._cluster.workloads)

@@ -131,12 +131,6 @@ def publish_delay(callee: Callee, settings: Settings) -> float:
     return max(settings.traffic.balancer_delay, settings.traffic.mesos_dns_delay * callee.by_mesos_dns)
 
 
-def will_stay(workload: Workload, settings: Settings) -> bool:
-    pilot = {name.removeprefix("/") for name in settings.planning.only_apps}
-    left_out = bool(pilot) and workload.id.removeprefix("/") not in pilot
-    return left_out or settings.app(workload.id).skip
-
-
 def _mentions(workload: Workload, addresses: Collection[str]) -> frozenset[Mention]:
     """Its own ports' labels are left out: a VIP there is no call."""
     definition = without_state(workload.definition)
@@ -159,4 +153,4 @@ def _balancer(workload: Workload, settings: Settings) -> Balancer:
     if not groups or any("$" in group for group in groups):
         groups = {"*"}
     hosts = frozenset(task.host for task in workload.tasks)
-    return Balancer(workload.id, frozenset(groups), hosts, will_stay(workload, settings))
+    return Balancer(workload.id, frozenset(groups), hosts, settings.leaves_out(workload.id))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._dcos.client import path_of
 from .._errors import ApiError, Stopped, WriteUncertain
 from .._facts.redaction import redact_text
+from .._facts.workloads import passes_checks
 from .._model.cluster import Json, WorkloadKind
 from .._model.definitions import definition_digest, without_state
 from .session import Session
@@ -160,7 +161,7 @@ def _live_app(app: Json) -> LiveApp:
     tasks = app.get("tasks") or ()
     checks = len(app.get("healthChecks") or ())
     copies = tuple(
-        Copy(task["id"], task["host"], _passes(task, checks), task.get("stagedAt") or "")
+        Copy(task["id"], task["host"], _is_healthy(task, checks), task.get("stagedAt") or "")
         for task in tasks
         if task.get("state", "TASK_RUNNING") in _PLACED and task.get("host")
     )
@@ -169,10 +170,8 @@ def _live_app(app: Json) -> LiveApp:
     return LiveApp(app["id"], "app", app, app["instances"], copies, ending, deployments)
 
 
-def _passes(task: Json, checks: int) -> bool:
-    results = [result for result in task.get("healthCheckResults") or () if result]
-    alive = len(results) >= checks and all(result.get("alive") for result in results)
-    return alive and task.get("state", "TASK_RUNNING") == "TASK_RUNNING"
+def _is_healthy(task: Json, checks: int) -> bool:
+    return task.get("state", "TASK_RUNNING") == "TASK_RUNNING" and passes_checks(task, checks)
 
 
 def _live_pod(status: Json, deployments: list[Json]) -> LiveApp:

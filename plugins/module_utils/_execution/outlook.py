@@ -49,7 +49,7 @@ def examine(
 ) -> tuple[Survey, tuple[Blocker, ...], list[str]]:
     """The survey with what may not move blocked, those blockers, and warnings."""
     check_names(survey, settings)
-    movable = list(_movable(survey, settings))
+    movable = survey.movable(settings)
     warnings = []
     if "kubernetes-priorityclasses" in survey.snapshot:
         classes, pods = items(survey.snapshot, "priorityclasses"), items(survey.snapshot, "pods")
@@ -105,14 +105,6 @@ def _refusal(session: Session, thing: Json, namespaces: set[str]) -> str:
     except ApiError as error:
         return "" if elsewhere and error.status in (403, 404, 409) else error.detail or str(error)
     return ""
-
-
-def _movable(survey: Survey, settings: Settings) -> Iterator[Translation]:
-    chosen = {name.removeprefix("/") for name in settings.planning.only_apps}
-    for name, translation in survey.translations.items():
-        left_out = settings.app(name).skip or (chosen and name.removeprefix("/") not in chosen)
-        if not translation.blocker and not left_out:
-            yield translation
 
 
 def _is_in_store(session: Session | None, path: str) -> bool:

@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from .._dcos.client import DcosClient
 from .._errors import ClusterError
 from .._kube.client import KubeClient, is_configured
 from .._model.cluster import Agent
 from .._model.labels import MANAGED_BY, MANAGER
-from .._model.records import Records
+from .._model.records import Records, Side
 from .._settings.settings import Settings
 from .reader import read_cluster
-
-Side = Literal["dcos", "between", "kubernetes"]
-_SIDES: dict[str, Side] = {"cordoned": "dcos", "retiring": "between", "returning": "between", "joined": "kubernetes"}
 
 
 class Machine(NamedTuple):
@@ -34,7 +31,7 @@ def list_machines(settings: Settings, warn: Callable[[str], None]) -> list[Machi
         warn(warning)
     machines = {name: Machine(agent, "dcos") for name, agent in {**waiting, **listed}.items()}
     for name, record in Records.from_config_maps(pages).machines.items():
-        machines[name] = Machine(listed.get(name, record.agent), _SIDES[record.state])
+        machines[name] = Machine(listed.get(name, record.agent), record.side)
     return [machines[name] for name in sorted(machines)]
 
 

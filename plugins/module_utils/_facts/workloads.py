@@ -77,6 +77,12 @@ def volume_ids(workload: Workload, task: Listed) -> tuple[str, ...]:
     return task.volumes or ((instance_of(task.id),) if workload.local_data and has_persistent_volume(workload) else ())
 
 
+def passes_checks(task: Json, checks: int) -> bool:
+    """Marathon lists no result, or a null, for a check that has not run yet."""
+    results = task.get("healthCheckResults") or ()
+    return len(results) >= checks and all(each and each.get("alive") for each in results)
+
+
 def _volumes(raw: Json) -> tuple[str, ...]:
     return tuple(volume.get("persistenceId") or raw.get("id") or "" for volume in raw.get("localVolumes") or ())
 
@@ -86,8 +92,7 @@ def _app_task(task: Json, checks: int) -> Listed:
     if not state:  # before Marathon 1.2
         reserved_only = task.get("localVolumes") and not task.get("stagedAt")
         state = "TASK_RUNNING" if task.get("startedAt") else "TASK_FINISHED" if reserved_only else "TASK_STAGING"
-    results = task.get("healthCheckResults") or ()
-    healthy = state == "TASK_RUNNING" and len(results) >= checks and all(each and each.get("alive") for each in results)
+    healthy = state == "TASK_RUNNING" and passes_checks(task, checks)
     agent_id, host = task.get("slaveId") or "", task.get("host") or ""
     return Listed(task.get("id") or "", agent_id, host, state not in ENDED, healthy, _volumes(task))
 

@@ -112,13 +112,8 @@ def review(
 
 
 def _cluster_findings(session: Session, survey: Survey, target: Target, remote: Remote | None) -> Iterator[Finding]:
-    settings, only = session.settings, {name.removeprefix("/") for name in session.settings.planning.only_apps}
-    moving = [
-        each
-        for each in survey.translations.values()
-        if not each.blocker and not settings.app(each.id).skip and (not only or each.id.removeprefix("/") in only)
-    ]
-    yield from add_ons.target_findings(target, settings.hosts)
+    moving = survey.movable(session.settings)
+    yield from add_ons.target_findings(target, session.settings.hosts)
     yield from add_ons.missing_add_ons(session.kube, target, moving)
     yield from add_ons.registries_on_dcos(survey.cluster.workloads.values(), {each.id: each.images for each in moving})
     if remote:

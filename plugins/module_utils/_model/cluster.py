@@ -64,7 +64,6 @@ class Task:
     id: str
     host: str
     healthy: bool = True
-    pools: Mapping[str, Resources] | None = None  # what it draws from each role's reservation, where Mesos says
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What a migration remembers, and how that is kept in the target's ConfigMaps (docs/records.md)."""
+"""What a migration remembers, and how that is kept in the target's ConfigMaps (docs/architecture.md)."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ RECORDS_FORMAT = 1
 PART = "dcos2k8s/part"  # label; "records" on the ConfigMaps that hold them
 _PIECE_SIZE = 50_000
 T = TypeVar("T")
+Side = Literal["dcos", "between", "kubernetes"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class MachineRecord:
     state: Literal["cordoned", "retiring", "joined", "returning"]
     cordon: Literal["deactivated", "window", ""] = ""  # how we closed it; empty if someone else had
     way_back: bool = True  # false once its OS was upgraded or its DC/OS software removed
+
+    @property
+    def side(self) -> Side:
+        return "dcos" if self.state == "cordoned" else "kubernetes" if self.state == "joined" else "between"
 
 
 @dataclass(frozen=True)

@@ -89,15 +89,8 @@ def _as_plan(cluster: Cluster, settings: Settings, outcome: Outcome, with_remedi
     remedies = verified_remedies(cluster, settings, outcome) if with_remedies and not outcome.found else []
     blocked = _blockers(outcome, end, remedies)
     usage = usage_along(problem, path.stages)
-    impossible = outcome.proven or outcome.proof
     extra = {
-        "verdict": "impossible"
-        if impossible
-        else "not-found"
-        if not path.complete
-        else "blocked"
-        if blocked
-        else "complete",
+        "verdict": _verdict(outcome, blocked),
         "optimal": not blocked and path.cost <= outcome.bound,
         "tightest_step": tightest_step(path.stages, usage),
         "remedies": remedies,
@@ -115,6 +108,14 @@ def _as_plan(cluster: Cluster, settings: Settings, outcome: Outcome, with_remedi
         warnings=tuple(warnings_for(cluster, settings, problem, path.stages)),
         extra=extra,
     )
+
+
+def _verdict(outcome: Outcome, blocked: list[Blocker]) -> str:
+    if outcome.proven or outcome.proof:
+        return "impossible"
+    if not outcome.path.complete:
+        return "not-found"
+    return "blocked" if blocked else "complete"
 
 
 def _blockers(outcome: Outcome, end: State, remedies: list[Json]) -> list[Blocker]:

@@ -22,9 +22,8 @@ class Scope:
     def __init__(self, cluster: Cluster, settings: Settings, proven: Iterable[Blocker] = ()) -> None:
         """`proven` are workloads that have been shown unable to move."""
         self._cluster, self._settings, self._goal = cluster, settings, settings.planning
-        self._only_apps = {name.removeprefix("/") for name in self._goal.only_apps}
-        self.apps_optional = bool(self._goal.only_agents) and not self._only_apps
-        self.agents_optional = bool(self._only_apps) and not self._goal.only_agents
+        self.apps_optional = bool(self._goal.only_agents) and not self._goal.only_apps
+        self.agents_optional = bool(self._goal.only_apps) and not self._goal.only_agents
         self._volumes = {o.workload for agent in cluster.agents.values() for o in agent.occupants if o.kind == "volume"}
 
         wanted = [workload for _, workload in sorted(cluster.workloads.items()) if self._wants(workload)]
@@ -66,9 +65,8 @@ class Scope:
     def _wants(self, workload: Workload) -> bool:
         labels = workload.definition.get("labels") or {}
         schedules_kept = any(labels.get(key) in self._goal.keep_frameworks for key in _FRAMEWORK_LABELS)
-        in_pilot = not self._only_apps or workload.id.removeprefix("/") in self._only_apps
         has_moved = any(daemon_set.workload == workload.id for daemon_set in self._cluster.daemon_sets)
-        return in_pilot and not (schedules_kept or has_moved or self._settings.app(workload.id).skip)
+        return not (schedules_kept or has_moved or self._settings.leaves_out(workload.id))
 
     def _blocker_of(self, workload: Workload) -> Blocker | None:
         if workload.blocker:

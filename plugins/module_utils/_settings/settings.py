@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from .aftercare import AftercareSettings
@@ -45,6 +46,17 @@ class Settings:
         """Marathon itself takes an id with or without its leading slash."""
         apps = self.overrides.apps
         return apps.get(workload_id) or apps.get(workload_id.removeprefix("/"), _NO_APP_SETTINGS)
+
+    def in_pilot(self, workload_id: str) -> bool:
+        """True of every workload unless `only_apps` names some."""
+        return not self._pilot or workload_id.removeprefix("/") in self._pilot
+
+    def leaves_out(self, workload_id: str) -> bool:
+        return self.app(workload_id).skip or not self.in_pilot(workload_id)
+
+    @cached_property
+    def _pilot(self) -> frozenset[str]:
+        return frozenset(name.removeprefix("/") for name in self.planning.only_apps)
 
 
 GROUPS: dict[str, type] = {group.name: group.default_factory for group in dataclasses.fields(Settings)}  # type: ignore[misc]
