@@ -16,6 +16,7 @@ from .repacking import Repacker
 from .schedule import NEVER, Schedule
 from .state import State
 from .tactics import Tactics
+from .totals import huge_apps
 
 _FAILED_REPACKS = 6  # in one appPlan, before it stops trying
 
@@ -52,11 +53,18 @@ class Deployer:
 
     def _hold(self, apps: Sequence[int], joining: dict[int, list[int]], soonest: int) -> None:
         """An app that finds no room in its round is put off to the first that has some."""
-        tiers = {slot: self._packer(machines) for slot, machines in joining.items()}
+        slots, hosts = self.schedule.apps, self._state.dcos.hosts
+        # An agent from which a huge task has to restart may never go, or only after the app that waits for it.
+        doubtful = {m for a in huge_apps(self._state) for m in hosts[a] if self.schedule.agents[m] < slots[a]}
+        tiers = [
+            (slot, self._packer([m for m in machines if (m in doubtful) == last_resort]))
+            for last_resort in (False, True)
+            for slot, machines in joining.items()
+        ]
         for a in apps:
-            first = max(soonest, self.schedule.apps[a])
+            first = max(soonest, slots[a])
             for slot in range(first, max(first, *joining) + 1, 2):
-                if targets := self._place(a, [packer for joins, packer in tiers.items() if joins < slot]):
+                if targets := self._place(a, [packer for joins, packer in tiers if joins < slot]):
                     self.held[a], self.schedule.apps[a] = targets, slot
                     break
 
@@ -145,12 +153,12 @@ class Deployer:
         if state.problem.apps_optional:
             ready = [a for a in ready if slots[a] <= now or any(self.schedule.agents[m] < NEVER for m in hosts[a])]
         packer = self._packer(nodes.members())
-        cpu, mem = self._usable(packer)
+        cpu, mem, places = self._usable(packer)
         chosen, rest = [], []
         for a in ready:
             count, need = len(hosts[a]), nodes.needs[a]
-            if slots[a] <= now and count * need.cpu <= cpu and count * need.mem <= mem:
-                cpu, mem = cpu - count * need.cpu, mem - count * need.mem
+            if slots[a] <= now and count * need.cpu <= cpu and count * need.mem <= mem and count <= places:
+                cpu, mem, places = cpu - count * need.cpu, mem - count * need.mem, places - count
                 chosen.append(a)
             else:
                 rest.append(a)
@@ -159,29 +167,32 @@ class Deployer:
         self._deploy_each(draft, chosen, packer, now)
         self._deploy_each(draft, rest, self._packer(packer.machines), now)
 
-    def _usable(self, packer: Packer) -> tuple[float, float]:
+    def _usable(self, packer: Packer) -> tuple[float, float, int]:
         nodes, share = self._nodes, self._state.problem.settings.headroom
         (cpu, mem), (total_cpu, total_mem) = (nodes.free(), nodes.total()) if share else ((math.inf,) * 2, (0, 0))
         return (
             min(sum(nodes.cpu[m] for m in packer.machines), cpu - share * total_cpu),
             min(sum(nodes.mem[m] for m in packer.machines), mem - share * total_mem),
+            sum(nodes.slots[m] for m in packer.machines),
         )
 
     def _deploy_each(self, draft: Draft, apps: list[int], packer: Packer, now: int) -> None:
         state, nodes = self._state, self._nodes
-        cpu, mem = self._usable(packer)
+        cpu, mem, places = self._usable(packer)
         refused: list[int] = []  # apps of one plain task that no node had room for
         for a in apps:
             count, need, mark = len(state.dcos.hosts[a]), nodes.needs[a], state.mark()
             due = self.schedule.apps[a] <= now
             if count * need.cpu > cpu or count * need.mem > mem:
                 continue
+            if not due and places < count + cpu / self._scale.cpu and need.cpu < self._scale.cpu:
+                continue  # small pods would reach the pod cap, and strand the CPU that is left
             if not due and any(need.covers(nodes.needs[other]) for other in refused):
                 continue
             if not (targets := self._place(a, [packer], repack=due)):
                 refused += [a] * (count == 1 and need.plain and len(refused) < 16)
             elif hand_over(draft, a, targets, mark):
-                cpu, mem = cpu - count * need.cpu, mem - count * need.mem
+                cpu, mem, places = cpu - count * need.cpu, mem - count * need.mem, places - count
 
     def _deploy_held(self, draft: Draft, a: int, packer: Packer) -> None:
         """On its held nodes, or if some of those are late, on whichever have room."""

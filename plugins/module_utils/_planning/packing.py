@@ -31,13 +31,17 @@ class Scale(NamedTuple):
         need = side.needs[a]
         return max(need.cpu / self.cpu, need.mem / self.mem)
 
+    def has_room(self, side: Side, m: int) -> bool:
+        """For the smallest task."""
+        return side.cpu[m] >= self.least_cpu and side.mem[m] >= self.least_mem and side.slots[m] > 0
+
 
 class Packer:
     """A group of machines. Above zero, `snug` favours those that are nearly full; below, those that are empty."""
 
     def __init__(self, side: Side, machines: Iterable[int], scale: Scale, snug: float, budget: Budget) -> None:
         self._side, self._scale, self._keep, self._budget = side, scale, 1 - snug, budget
-        self.machines = [m for m in machines if side.cpu[m] >= scale.least_cpu and side.mem[m] >= scale.least_mem]
+        self.machines = [m for m in machines if scale.has_room(side, m)]
         self._cursor = 0
 
     def choose(self, a: int, avoid: int = -1) -> int | None:

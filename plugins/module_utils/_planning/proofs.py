@@ -1,4 +1,4 @@
-"""Apps that no plan can move, with the proof as the message."""
+"""Apps and agents that no plan can move, with the proof as the message."""
 
 from __future__ import annotations
 
@@ -23,6 +23,28 @@ def immovable_apps(problem: Problem) -> list[Blocker]:
         ):
             found.append(Blocker(app.kind, app.id, *proof))
     return found
+
+
+def oversized_agent(state: State) -> str:
+    """While a machine changes sides it runs nothing, so all the others must hold every task."""
+    problem = state.problem
+    if problem.spare_agents or problem.packs_what_stays:
+        return ""
+    machines = [m for m, machine in enumerate(problem.machines) if machine.side is not None]
+    for measure in (Measure("cpu"), Measure("mem")):
+        sizes = {m: max(map(measure.offered, problem.machines[m].rooms)) for m in problem.leaving}
+        largest, spare = max(sizes, key=sizes.__getitem__, default=None), _spare(state, measure, machines)
+        if largest is not None and sizes[largest] > spare + 1e-3:
+            return (
+                f"The agent {problem.machines[largest].name} can never be emptied: it offers "
+                f"{_amount(measure, sizes[largest])}, and both clusters together never have more than "
+                f"{_amount(measure, spare)} free."
+            )
+    return ""
+
+
+def _amount(measure: Measure, amount: float) -> str:
+    return f"{amount / 1000:g} CPUs" if measure.resource == "cpu" else f"{amount:.0f} MiB"
 
 
 def _copies(need: Need, room: Room, m: int) -> int:
@@ -78,10 +100,9 @@ def _too_large(problem: Problem, app: App, spare: dict[Measure, float]) -> tuple
     for measure, most in spare.items():
         wanted = copies * measure.asked(app.needs[KUBERNETES])
         if wanted > most + 1e-3 and not app.rides:
-            unit, name = (1000, "CPUs") if measure.resource == "cpu" else (1, "MiB")
             message = (
-                f"Its new copies need {wanted / unit:g} {name} while the old ones run, and both clusters together "
-                f"never have more than {most / unit:g} free."
+                f"Its new copies need {_amount(measure, wanted)} while the old ones run, and both clusters together "
+                f"never have more than {_amount(measure, most)} free."
             )
             return "too-large", message, _remedy(problem, app)
     return None
@@ -97,6 +118,5 @@ def _remedy(problem: Problem, app: App) -> str:
 def shortage_proof(measure: Measure) -> str:
     name = RESOURCE_NAMES[measure.resource]
     if measure.grain:
-        amount = f"{measure.grain / 1000:g} CPUs" if measure.resource == "cpu" else f"{measure.grain:g} MiB"
-        name = f"places for tasks of {amount} or more"
+        name = f"places for tasks of {_amount(measure, measure.grain)} or more"
     return f"However the tasks are packed, the machines run out of {name} before everything has moved."

@@ -8,8 +8,10 @@ enough to anneal; `rollout` then finds out what really fits.
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from operator import itemgetter
 from random import Random
 from typing import NamedTuple
@@ -22,6 +24,7 @@ from .totals import Dimension, Totals, Waste
 
 NEVER = UNLIMITED  # the slot of what stays on DC/OS
 _RESTART_WEIGHT = {"overlap": 1, "stop-first": 8, "never": 12}
+_HOLE_COST = 0.7  # restarts that it takes to clear an average task's worth of room for a huge task
 MOST_ROUNDS = 60
 _HOT, _COLD = 0.5, 0.05  # temperatures, in restarts
 _SOFTEST, _STIFFENING, _PRICE_STEP = 0.04, 100, 0.5
@@ -60,6 +63,7 @@ class _Unit:
     neighbours: Callable[[list[int]], tuple[int, ...]]  # the slots of an agent's apps, or of an app's agents
     sign: int  # restarts gained for each neighbour that it gets ahead of
     effects: tuple[tuple[list[float], float, float], ...]
+    haste: float  # restarts credited for going a round earlier
 
 
 class Scheduler:
@@ -73,11 +77,12 @@ class Scheduler:
     ) -> None:
         """`held` are the nodes on which room is being held for an app. They and it keep their order."""
         self._state, self._budget, self._held = state, budget, held or {}
-        self._bulk_cost, waste = tactics.bulk_cost, Waste(tactics.dcos_waste, tactics.kubernetes_waste, tactics.skew)
+        self._tactics, waste = tactics, Waste(tactics.dcos_waste, tactics.kubernetes_waste, tactics.skew)
         apps = state.problem.apps
         budget.spend(4 * len(totals.measures) * (len(state.problem.machines) + len(apps)))
         self._agents = state.agents_to_convert()
         self._apps = [a for a in state.pending_apps() if state.dcos.hosts[a] and not apps[a].rides]
+        self._huge = totals.huge
         self._offset = len(state.problem.machines)  # of the apps, in one list of slots for agents and apps
         self._dimensions = [totals.dimension(state, measure, waste, self._held) for measure in totals.measures]
 
@@ -85,24 +90,29 @@ class Scheduler:
         return min(MOST_ROUNDS, max((d.fewest_rounds(self._agents, self._apps) for d in self._dimensions), default=1))
 
     def first_guess(self, rounds: int, rng: Random, noise: float) -> Schedule:
-        """Equal batches of agents, those with the fewest tasks for their size first, and then their apps."""
+        """Growing batches of agents, those with the fewest tasks for their size first, each after its apps."""
         state, apps, main = self._state, self._state.problem.apps, self._dimensions[0]
         crowding = {
             m: (len(state.residents(m)) + 1) / max(main.node[m], 1e-9) * (1 + noise * rng.random())
             for m in self._agents
         }
         agent_slots = [NEVER if member else -1 for member in state.dcos.member]
-        for m, batch in _batches(sorted(self._agents, key=crowding.__getitem__), main.agent, rounds + 1):
+        rooms = _growing(rounds + 1, sum(main.agent[m] for m in self._agents), main, self._tactics.growth)
+        gained = [0.0] * (rounds + 1)
+        for m, batch in _batches(sorted(self._agents, key=crowding.__getitem__), main.agent, rooms):
             agent_slots[m] = 2 * batch
+            gained[batch] += main.node[m]
 
-        def urgency(a: int) -> tuple[int, float]:
-            slots = [min(agent_slots[m], 2 * rounds) for m in state.dcos.hosts[a]]
-            return apps[a].wave, sum(slots) / len(slots)
+        def urgency(a: int) -> tuple[int, float, float]:
+            # A task of the first batch restarts whatever happens, and is parked where it can stay.
+            slots = [min(agent_slots[m], 2 * rounds) or 2 * rounds for m in state.dcos.hosts[a]]
+            return apps[a].wave, sum(slots) / len(slots), main.pods[a] / len(slots)
 
         app_slots = [
             1 if pending else -1 if app.moves else NEVER for app, pending in zip(apps, state.pending, strict=True)
         ]
-        for a, batch in _batches(sorted(self._apps, key=urgency), main.pods, rounds):
+        gained[0] += main.kubernetes_free
+        for a, batch in _batches(sorted(self._apps, key=urgency), main.pods, gained[:rounds]):
             app_slots[a] = 2 * batch + 1
         return Schedule(rounds, agent_slots, app_slots)
 
@@ -135,8 +145,19 @@ class Scheduler:
                 over[:] = [x - p / stiffness for x, p in zip(row, price, strict=True)]
                 step = _PRICE_STEP * stiffness
                 price[:] = [min(_HIGHEST_PRICE, max(0.0, p + step * x)) for x, p in zip(over, price, strict=True)]
+        if any(dimension.measure.resource == "slots" for dimension in self._dimensions):
+            self._put_off_small_apps(slots, high, last)
         self._budget.spend(sweeps * (len(units) + last + 8) * (0.6 + 0.3 * len(prices)) + 10 * len(slots))
         return Schedule(start.rounds, slots[: self._offset], slots[self._offset : -1], prices)
+
+    def _put_off_small_apps(self, slots: list[int], high: list[int], last: int) -> None:
+        """As far as costs no restart. Sums cannot see that pods that go early would fill one node's pod cap."""
+        hosts, pods = self._state.dcos.hosts, self._dimensions[0].pods
+        for a in self._apps:
+            index = self._offset + a
+            if pods[a] < len(hosts[a]) / 2:
+                needed_by = min((slots[m] for m in hosts[a] if slots[m] > slots[index]), default=last)
+                slots[index] = max(slots[index], min(needed_by - 1, last - 1, high[index]))
 
     def _excess(self, dimension: Dimension, slots: list[int], last: int) -> list[float]:
         """How far the load exceeds the room after each slot, on the side that the slot fills."""
@@ -158,7 +179,8 @@ class Scheduler:
         for a in self._apps:
             hosts = [m for m in self._state.dcos.hosts[a] if m in links]
             size = self._dimensions[0].tasks[a] / len(self._state.dcos.hosts[a])
-            for m in hosts * (_RESTART_WEIGHT[apps[a].restart] + int(self._bulk_cost * size)):
+            bulk_cost = _HOLE_COST if a in self._huge else self._tactics.bulk_cost
+            for m in hosts * (_RESTART_WEIGHT[apps[a].restart] + int(bulk_cost * size)):
                 links[m].append(offset + a)
                 links[offset + a].append(m)
         rows = list(zip(pressure, self._dimensions, strict=True))
@@ -170,6 +192,7 @@ class Scheduler:
                 tuple((row, d.agent[index], -d.node[index]) for row, d in rows)
                 if index < offset
                 else tuple((row, d.pods[index - offset], -d.tasks[index - offset]) for row, d in rows),
+                0 if index < offset else self._tactics.haste * self._dimensions[0].pods[index - offset],
             )
             for index, linked in links.items()
         ]
@@ -240,7 +263,7 @@ def _sweep(
             old = row[edge + 1]
             new = old + earlier * following
             strain += (new * new if new > 0 else 0) - (old * old if old > 0 else 0)
-        rise = stiffness * strain + earlier * unit.sign * unit.neighbours(slots).count(edge + 1)
+        rise = stiffness * strain + earlier * (unit.sign * unit.neighbours(slots).count(edge + 1) - unit.haste)
         if rise <= 0 or (rise < hopeless and chance() < exp(-rise / heat)):
             slots[index] = slot - 2 * earlier
             for row, own, following in unit.effects:
@@ -248,10 +271,25 @@ def _sweep(
                 row[edge + 1] += earlier * following
 
 
-def _batches(order: Sequence[int], sizes: Sequence[float], count: int) -> list[tuple[int, int]]:
-    total, so_far, batches = sum(sizes[item] for item in order) or 1, 0.0, []
+def _growing(count: int, total: float, dimension: Dimension, pace: float) -> list[float]:
+    """Sizes of batches that add up to `total`.
+
+    A full node takes the tasks of more than one agent, so each batch can outgrow the last with no restart, until it
+    needs all the room that is free.
+    """
+    growth = 1 + pace * (1 / max(0.6, min(1.0, dimension.fill)) - 1)
+    most = max(total / count, dimension.dcos_free + dimension.kubernetes_free)
+    sizes: list[float] = []
+    for left in range(count, 0, -1):
+        sizes.append(min(most, (total - sum(sizes)) / sum(growth**-earlier for earlier in range(left))))
+    return sizes[::-1]
+
+
+def _batches(order: Sequence[int], sizes: Sequence[float], rooms: Sequence[float]) -> list[tuple[int, int]]:
+    """Each item with the number of its batch. The last batch takes whatever is left."""
+    ends, so_far, batches = list(accumulate(rooms))[:-1], 0.0, []
     for item in order:
-        batches.append((item, max(0, min(count - 1, int((so_far + sizes[item] / 2) / total * count)))))
+        batches.append((item, bisect_left(ends, so_far + sizes[item] / 2)))
         so_far += sizes[item]
     return batches
 

@@ -9,7 +9,6 @@ tactics, and is dropped once g plus the admissible bound cannot beat the best pl
 from __future__ import annotations
 
 import dataclasses
-import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +28,7 @@ from .tactics import Tactics
 from .totals import Totals
 
 _PENALTY = 0.03  # on a node's estimate, each time that it is expanded
+_PACE = 1.2  # the last round opens a little before the work ends
 _MOST_TROUBLED = 12  # more apps left over than this say nothing about any one of them
 
 
@@ -108,7 +108,7 @@ class Search:
                 self._expand(_Node((), order, Tactics.opening(self._totals.fill), self._troubled), self._start.copy())
                 self._fresh_start_work = before - self._budget.left
                 continue
-            estimate, _, node = heapq.heappop(self._queue)
+            estimate, node = self._pop(1 - self._budget.left / work if work else 1)
             state = self._start.copy()
             state.advance(chain(*node.rounds))
             self._budget.spend(3 * self._problem.task_count)
@@ -129,9 +129,16 @@ class Search:
         affordable = self._budget.left > 2 * self._fresh_start_work
         return affordable and (self._expansions < 3 or self._rng.random() < 0.1)
 
+    def _pop(self, progress: float) -> tuple[float, _Node]:
+        """Polishing the end of a plan is wasted once its start changes, so later rounds open as the work goes on."""
+        deepest = 1 + _PACE * progress * len(self.best.stages) / 2 if self.best.complete else math.inf
+        entry = min([entry for entry in self._queue if len(entry[2].rounds) <= deepest] or self._queue)
+        self._queue.remove(entry)
+        return entry[0], entry[2]
+
     def _push(self, estimate: float, node: _Node) -> None:
         self._pushes += 1
-        heapq.heappush(self._queue, (estimate, self._pushes, node))
+        self._queue.append((estimate, self._pushes, node))
 
     def _expand(self, node: _Node, state: State) -> None:
         problem, rng, depth = self._problem, self._rng, len(node.rounds)

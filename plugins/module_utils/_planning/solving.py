@@ -13,7 +13,7 @@ from .build import build_problem
 from .exact import Exact, is_small
 from .greedy import greedy_path
 from .problem import Problem
-from .proofs import immovable_apps, shortage_proof
+from .proofs import immovable_apps, oversized_agent, shortage_proof
 from .replay import replay
 from .schedule import Schedule
 from .search import Path, Search, usual_work
@@ -47,9 +47,11 @@ def prepare(cluster: Cluster, settings: Settings) -> tuple[Problem, tuple[Blocke
 
 
 def assess(problem: Problem, path: Path, proven: tuple[Blocker, ...]) -> Outcome:
-    bound = Bound(State(problem))
-    shortage = None if path.complete else bound.shortage()
-    return Outcome(problem, path, bound.cost(), proven, shortage_proof(shortage) if shortage else "")
+    start = State(problem)
+    bound, proof = Bound(start), ""
+    if not path.complete and not (proof := oversized_agent(start)) and (shortage := bound.shortage()):
+        proof = shortage_proof(shortage)
+    return Outcome(problem, path, bound.cost(), proven, proof)
 
 
 def solve(

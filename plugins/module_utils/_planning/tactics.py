@@ -13,7 +13,9 @@ class Tactics:
     dcos_waste: float = 0.25  # see Waste
     kubernetes_waste: float = 0.06
     skew: float = 1.25
-    bulk_cost: float = 0.0  # restarts that the schedule adds for each average task's worth of a parked task's size
+    bulk_cost: float = 0.3  # restarts that the schedule adds for each average task's worth of a parked task's size
+    haste: float = 0.0  # restarts that it credits for each average task's worth that moves a round earlier
+    growth: float = 0.75  # of the first guess's batches, as a share of the growth that needs no restart
     snug: float = 0.0  # see Packer
     hold_from: float = 0.5  # room is held for an app that needs more than this share of its round's nodes
     hold_bulk: float = 0.2  # or whose pod takes more than this share of a usual node
@@ -27,7 +29,7 @@ class Tactics:
     @classmethod
     def opening(cls, fill: float) -> Tactics:
         """In a full cluster a large task rarely finds a hole where it can stay."""
-        return cls(bulk_cost=0.3, hold_bulk=0.1) if fill > 0.9 else cls()
+        return cls(hold_bulk=0.1) if fill > 0.9 else cls()
 
     def varied(self, rng: Random, share: float) -> Tactics:
         changes = {name: rng.choice(values) for name, values in _CHOICES.items() if rng.random() < share}
@@ -38,7 +40,9 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "dcos_waste": (0.0, 0.1, 0.2, 0.3, 0.4),
     "kubernetes_waste": (0.0, 0.03, 0.06, 0.1, 0.16),
     "skew": (1.1, 1.25, 1.6),
-    "bulk_cost": (0.0, 0.15, 0.3),
+    "bulk_cost": (0.0, 0.15, 0.3, 0.5),
+    "haste": (0.0, 0.0, 0.03),
+    "growth": (0.0, 0.5, 1.0, 1.5),
     "snug": (-0.03, -0.005, 0.0, 0.01, 0.05),
     "hold_from": (0.3, 0.5, 0.8, 1.0),
     "hold_bulk": (0.1, 0.2, 0.4),

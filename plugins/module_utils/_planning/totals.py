@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from statistics import fmean, median
 from typing import NamedTuple
 
 from .problem import ROUNDING, UNLIMITED, Need, Room
@@ -98,19 +99,31 @@ def coarse_measures(state: State) -> list[Measure]:
     return sorted(fills, key=lambda measure: -fills[measure])
 
 
+def huge_apps(state: State) -> frozenset[int]:
+    """Those whose task takes over half of a usual machine, and so finds no hole that is not dug for it."""
+    rooms = [room.total for room in state.dcos.rooms if room.total.millicpus]
+    if not rooms:
+        return frozenset()
+    cpu, mem = median(room.millicpus for room in rooms) / 2, median(room.mem for room in rooms) / 2
+    return frozenset(a for a, need in enumerate(state.dcos.needs) if need.cpu > cpu or need.mem > mem)
+
+
 class Totals:
     """What stays the same through a search: the measures that can bind, and how much of each machine counts."""
 
     def __init__(self, state: State) -> None:
         self._shares, self._slack = _usable_shares(state), 0.0
         self.measures: list[Measure] = []
+        self.huge = huge_apps(state)
         self._average = {name: _average_pod(state, Measure(name)) for name in ("cpu", "mem", "slots")}
         plain = sorted((self.dimension(state, Measure(name), Waste()) for name in RESOURCES), key=lambda d: -d.fill)
         coarse = [self.dimension(state, measure, Waste()) for measure in coarse_measures(state)[:1]]
         self.fill = plain[0].fill
         self._slack = max(0.0, min(0.3, 1 - self.fill))
         # Annealing favours apps that are light in the fullest resource, and so brings the others up to it.
-        self.measures = [d.measure for d in plain if d.fill >= 0.55 * self.fill > 0] or [Measure("slots")]
+        reach = {"slots": _small_task_factor(state)}
+        binding = [d.measure for d in plain if d.fill * reach.get(d.measure.resource, 1) >= 0.55 * self.fill > 0]
+        self.measures = binding or [Measure("slots")]
         self.measures += [d.measure for d in coarse if d.fill > 0.85 * self.fill]
 
     def dimension(self, state: State, measure: Measure, waste: Waste, held: Collection[int] = ()) -> Dimension:
@@ -182,6 +195,12 @@ def _average_pod(state: State, measure: Measure) -> float:
     counts = [len(hosts) for hosts in state.dcos.hosts]
     total = sum(count * measure.asked(need) for count, need in zip(counts, state.kubernetes.needs, strict=True))
     return total / max(1, sum(counts))
+
+
+def _small_task_factor(state: State) -> float:
+    """How many median tasks make an average one. Small tasks move first, and may fill the pod cap long before CPU."""
+    sizes = [need.cpu for need, hosts in zip(state.kubernetes.needs, state.dcos.hosts, strict=True) for _ in hosts]
+    return max(1.0, fmean(sizes) / max(1, median(sizes))) if sizes else 1
 
 
 def _usable_shares(state: State) -> list[float]:

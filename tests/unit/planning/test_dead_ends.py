@@ -1,7 +1,7 @@
 """When there is no plan: what is proven, what is only not found, and remedies that work."""
 
 from ansible_collections.dcos2k8s.migration.plugins.module_utils._planning import api
-from support.planning import app, cluster, generated, node, options
+from support.planning import agent, app, cluster, generated, node, options
 from support.replayer import replay
 
 
@@ -18,6 +18,16 @@ def test_a_full_cluster_is_proved_impossible_and_the_added_node_finishes_it():
     nodes = [node(f"new-{n}", added["cpus"] - 0.5) for n in range(added["count"])]
     assert added["message"] in plan.blocked[0].remedy
     assert api.plan_migration(cluster("abc", tasks, nodes), options()).complete
+
+
+def test_an_agent_larger_than_all_the_free_room_is_named_in_the_proof():
+    small = [agent(f"small-{n}", 8 + n / 7) for n in range(12)]
+    tasks = [app(f"/app-{n}", 1, [host.hostname]) for n, host in enumerate(small * 6)]
+    tasks += [app(f"/more-{n}", 1, ["large"]) for n in range(36)]
+    plan = api.plan_migration(cluster([*small, agent("large", 40)], tasks), options())
+    assert plan.extra["verdict"] == "impossible"
+    assert "The agent large can never be emptied: it offers 40 CPUs" in plan.blocked[0].message
+    assert plan.steps and "add-nodes" in remedies(plan)
 
 
 def test_an_app_that_is_too_wide_stays_while_the_rest_moves_and_splitting_is_the_remedy():
