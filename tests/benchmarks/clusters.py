@@ -34,8 +34,8 @@ def _hungry_task(rng):
     return rng.choice((0.1, 0.25, 0.5, 1)), rng.choices((512, 2 * GIB, 4 * GIB, 8 * GIB, 16 * GIB), (3, 4, 4, 2, 1))[0]
 
 
-def _odd_task(rng, median=0.7):
-    cpus = min(7.0, max(0.01, round(median * rng.lognormvariate(0, 0.9), 2)))
+def _odd_task(rng, median=0.7, spread=0.9):
+    cpus = min(7.0, max(0.01, round(median * rng.lognormvariate(0, spread), 2)))
     return cpus, min(28 * GIB, max(16, round(cpus * 3.5 * GIB * rng.lognormvariate(0, 0.5))))
 
 
@@ -58,6 +58,7 @@ SHAPES = {
     "huge-tasks": Shape(_usual_machine, _sometimes_huge_task, instances=(1, 1, 1, 2, 2, 3, 4)),
     "uneven": Shape(_uneven_machine, _usual_task),
     "dense": Shape(lambda rng: (64, 256 * GIB), lambda rng: _odd_task(rng, 0.42), instances=(1, 1, 1, 1, 2, 3)),
+    "mostly-tiny": Shape(lambda rng: (32, 128 * GIB), lambda rng: _odd_task(rng, 0.16, 1.7), instances=(1,)),
 }
 
 

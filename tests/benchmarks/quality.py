@@ -34,6 +34,7 @@ SHAPES = (
     ("huge-tasks", 60, 0.75),
     ("uneven", 60, 0.8),
     ("dense", 12, 0.8),
+    ("mostly-tiny", 60, 0.85),
 )
 COLUMNS = ("Greedy", "A*", "Steps", "Restarts", "Lower bound", "CPU s")
 

@@ -47,3 +47,11 @@ def test_every_shape_of_cluster_is_finished(shape):
     model = generated(8 if shape == "dense" else 24, 0.65, 1, shape)
     plan = api.plan_migration(model, options())
     assert replay(model, options(), plan) == (set(), set())
+
+
+@pytest.mark.parametrize(("shape", "agents", "fill"), [("mostly-tiny", 40, 0.85), ("huge-tasks", 60, 0.75)])
+def test_neither_the_pod_cap_nor_a_huge_task_makes_most_tasks_restart(shape, agents, fill):
+    model = generated(agents, fill, 1, shape)
+    plan = api.plan_migration(model, options())
+    assert replay(model, options(), plan) == (set(), set())
+    assert plan.restarts < sum(len(workload.tasks) for workload in model.workloads.values()) / 4
