@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 from ..module_utils._bridge.live import Bridge
@@ -8,6 +9,7 @@ from ..module_utils._execution.rounds import prepare
 from ..module_utils._output import write_output
 from ..module_utils._wording import obstacles, path_lines, verdict
 from ..plugin_utils._action import Call, ControllerAction
+from ..plugin_utils._diffs import clipped
 from ..plugin_utils._hooks import find_hook
 from ..plugin_utils._inventory import inventory_names
 from ..plugin_utils._preview import diffs
@@ -33,7 +35,7 @@ class ActionModule(ControllerAction):
         if call.check_mode:
             if call.diff:
                 bridge = [{**each, "after_header": each["header"]} for each in Bridge(session, survey).preview()]
-                result["diff"] = [*diffs(call, survey, steps), *bridge]
+                result["diff"] = clipped(chain(bridge, diffs(call, survey, steps)))
             return {**result, "changed": bool(steps)}
         if steps:
             session.take_lease()

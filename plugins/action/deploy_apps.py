@@ -4,6 +4,7 @@ from typing import Any
 
 from ..module_utils._execution.steps import deploy_current, deploy_named
 from ..plugin_utils._action import Call, ControllerAction
+from ..plugin_utils._diffs import clipped
 from ..plugin_utils._preview import diffs
 
 
@@ -16,5 +17,5 @@ class ActionModule(ControllerAction):
             deploy_current(call.session)
             return {}
         survey, step = deploy_named(call.session, ids)
-        shown = {"diff": diffs(call, survey, [step])} if step and call.diff else {}
+        shown = {"diff": clipped(diffs(call, survey, [step]))} if step and call.diff else {}
         return {"changed": step is not None, **shown}

@@ -6,6 +6,7 @@ from ..module_utils._aftercare.sync import carry_over, prepare, redeployed
 from ..module_utils._errors import ApiError, Stopped
 from ..module_utils._execution.rounds import recovered_survey, survey_now
 from ..plugin_utils._action import Call, ControllerAction
+from ..plugin_utils._diffs import clipped
 
 
 class ActionModule(ControllerAction):
@@ -34,5 +35,9 @@ class ActionModule(ControllerAction):
             session.lease.release()
         if not synced and not failures:
             call.say("No app that has moved was changed on DC/OS.")
-        result = {"changed": session.changed or bool(synced), "synced": synced, **({"diff": diff} if call.diff else {})}
+        result = {
+            "changed": session.changed or bool(synced),
+            "synced": synced,
+            **({"diff": clipped(diff)} if call.diff else {}),
+        }
         return {**result, "failed": True, "msg": "\n".join(failures)} if failures else result

@@ -10,6 +10,7 @@ from ..module_utils._translation.definitions import Definitions
 from ..module_utils._translation.output import apply_changes, plan_output
 from ..module_utils._translation.summary import as_diff, at_most, summary_lines, undeclared_classes, unused_overrides
 from ..plugin_utils._action import Call, ControllerAction
+from ..plugin_utils._diffs import clipped
 
 
 class ActionModule(ControllerAction):
@@ -24,7 +25,7 @@ class ActionModule(ControllerAction):
         # A broken file must not cost its apps the manifests that an earlier run wrote.
         keep = None if definitions.problems else ()
         changes = plan_output(output, translations, renderer_for(settings), settings, keep)
-        result: dict[str, Any] = {"diff": as_diff(changes)} if call.diff else {}
+        result: dict[str, Any] = {"diff": clipped(as_diff(changes))} if call.diff else {}
         if not call.check_mode:
             apply_changes(changes)
 

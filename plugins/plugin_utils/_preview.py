@@ -2,29 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..module_utils._model.cluster import Json
 from ..module_utils._model.plan import Step
 from ..module_utils._survey import Survey
 from ._action import Call
 
-# Tower drops the result of a task that is larger than 700,000 characters.
-_MOST_DIFF = 400_000
 
-
-def diffs(call: Call, survey: Survey, steps: Sequence[Step]) -> list[Json]:
+def diffs(call: Call, survey: Survey, steps: Sequence[Step]) -> Iterator[Json]:
     """Round by round: each step's moves, then its manifests."""
-    shown: list[Json] = []
-    size, rendered = 0, set(survey.records.workloads)
+    rendered = set(survey.records.workloads)
     for number, step in enumerate(steps, 1):
-        for entry in [_moves(number, step), *(_manifest(call, survey, name) for name in _new(step, survey, rendered))]:
-            size += len(entry["after"]) + len(entry["before"])
-            if size > _MOST_DIFF:
-                call.say(f"The diff ends in step {number}. The plan playbook writes every move and manifest to files.")
-                return shown
-            shown.append(entry)
-    return shown
+        yield _moves(number, step)
+        yield from (_manifest(call, survey, name) for name in _new(step, survey, rendered))
 
 
 def _new(step: Step, survey: Survey, rendered: set[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from .._model.cluster import Json
@@ -11,8 +11,6 @@ from .._wording import count
 from .output import Change
 from .priority import priority_class_objects
 from .result import Translation, each_of
-
-_DIFF_BUDGET = 500_000  # characters; Tower drops a result of 700,000
 
 
 def at_most(lines: list[str], most: int = 20) -> list[str]:
@@ -48,17 +46,8 @@ def undeclared_classes(translations: Mapping[str, Translation], settings: Settin
     ]
 
 
-def as_diff(changes: list[Change]) -> list[Json]:
-    """For Ansible's --diff. Call it before the changes are made."""
-    entries: list[Json] = []
-    room = _DIFF_BUDGET
+def as_diff(changes: list[Change]) -> Iterator[Json]:
+    """For Ansible's --diff. Read it before the changes are made."""
     for path, text in changes:
-        before = path.read_text(encoding="utf-8", errors="replace") if room > 0 and path.is_file() else ""
-        room -= len(before) + len(text or "")
-        if room > 0:
-            entries.append(
-                {"before_header": str(path), "after_header": str(path), "before": before, "after": text or ""}
-            )
-    if len(entries) < len(changes):
-        entries.append({"prepared": f"{len(changes) - len(entries)} more files change, and are not shown.\n"})
-    return entries
+        before = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+        yield {"before_header": str(path), "after_header": str(path), "before": before, "after": text or ""}

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from support.playbooks import run_playbook
+from support.snapshots import agent, app, write_snapshot
 from support.tower import APP_PASSWORD, launch, small_cluster
 
 EVENT_LIMIT = 700_000
@@ -45,6 +47,18 @@ def test_check_plan_and_windows_of_two_steps_finish_the_migration(lab, tmp_path)
         assert max(len(json.dumps(event)) for event in job.events) < EVENT_LIMIT
         for secret in (lab.dcos.password, lab.control_plane.token, APP_PASSWORD, "eyJ"):  # the last starts any JWT
             assert secret not in job.stored
+
+
+def test_a_long_diff_is_cut_to_fit_an_event_and_is_whole_in_a_terminal(make_lab, tmp_path):
+    lines = {f"LINE_{n}": "x" for n in range(150)}
+    apps = [app(f"/app-{n}", on="a", cpus=0.01, mem=32, env=lines) for n in range(50)]
+    lab = make_lab(write_snapshot(tmp_path / "snapshot", [agent("a"), agent("b")], apps))
+    job = launch(lab, tmp_path, "check").succeeded()
+    assert max(len(json.dumps(event)) for event in job.events) < EVENT_LIMIT
+    assert "kind: Deployment" in job.output and "too long to show" in job.output
+
+    terminal = run_playbook("migrate", tmp_path, lab, check=True, diff=True).succeeded()
+    assert terminal.output.count("+kind: Deployment") == len(apps)
 
 
 def test_an_approval_holds_until_something_that_the_approver_saw_changes(lab, tmp_path):
