@@ -116,7 +116,15 @@ def _mirror(survey: Survey, settings: Settings, originals: Mapping[str, Workload
         for name, record in records.items()
         if name in originals and (record.controller == "DaemonSet" or record.state == "noted")
     )
-    return Cluster(sources, workloads, {node.name: node for node in _destinations(survey)}, daemons)
+    return Cluster(
+        sources,
+        workloads,
+        {node.name: node for node in _destinations(survey)},
+        daemons,
+        master_region=survey.everything.master_region,
+        marathon_version=survey.everything.marathon_version,
+        mirrored=True,
+    )
 
 
 def _workload(

@@ -43,7 +43,7 @@ class ReturningApps:
         if self._session.settings.planning.split_apps:
             records = [self._piece(record, [move for move in moves if move.app == record.id]) for record in records]
         for record in records:  # first, as it may refuse
-            self._bridge.before_return(record.id)
+            self._bridge.before_return(record.id, starts_now=not record.host)
         self._session.ledger.put(*records)
         return records
 
@@ -145,6 +145,8 @@ class ReturningApps:
             else:
                 raise Stopped(f"The saved definition of {record.id} is gone from the target. Deploy it to Marathon.")
 
+        if record.host:
+            self._bridge.before_return(record.id)
         if record.stop_first:
             self._session.say(f"  {record.id} stops before it starts again, as allowed")
             self.stop_pods(record)

@@ -68,7 +68,7 @@ def await_empty(session: Session, hosts: Collection[str]) -> None:
         left = [pod for host in hosts for pod in pods_left(session, host)]
         for pod in left:
             if is_evictable(session, pod) and not is_leaving(pod) and not is_passing(pod):
-                _evict(session, pod)
+                _remove(session, pod)
         if not left:
             return
         if waited >= limits.ready_timeout and not all(map(is_passing, left)):
@@ -179,8 +179,18 @@ def _await_pods(session: Session, pods: Sequence[Json], *, ready: bool) -> None:
     )
 
 
-def _evict(session: Session, pod: Json) -> None:
+def _remove(session: Session, pod: Json) -> None:
     name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
+    if namespace == session.settings.traffic.bridge_namespace and not _an_app_is_left(session):
+        # Its budget would wait for a replacement, which may have no node and would serve nobody.
+        session.kube.delete("Pod", name, namespace)
+        return
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name, "namespace": namespace}}
     with contextlib.suppress(ApiError):  # its disruption budget may allow it later
         session.kube.call(Request("POST", f"/api/v1/namespaces/{namespace}/pods/{name}/eviction", body=eviction))
+
+
+def _an_app_is_left(session: Session) -> bool:
+    """A daemon's pods go with their nodes."""
+    records = session.ledger.records.workloads.values()
+    return any(record.state in ("moved", "split") and record.controller != "DaemonSet" for record in records)

@@ -145,8 +145,11 @@ class Bridge:
         if self._in_use:
             self._forwarders.settle(self._moved, {n: self._homes[n] for n in self._moved if self._homes[n]}, nodes)
 
-    def before_return(self, workload_id: str) -> None:
-        """What it calls has forwarders again, and outside traffic comes through Marathon-LB again."""
+    def before_return(self, workload_id: str, starts_now: bool = True) -> None:
+        """What it calls has forwarders again, and outside traffic comes through Marathon-LB again.
+
+        One that starts only once its machine is an agent gets its forwarders then: there may be no other agent.
+        """
         if not self._in_use:
             return
         left, callee = self._left(), self._moved.get(workload_id)
@@ -157,9 +160,9 @@ class Bridge:
                 if not hosts:
                     raise Stopped(f"{workload_id} needs {balancer.id}, which has no agent. Roll one of its nodes back.")
                 back.append(replace(balancer, hosts=frozenset(hosts)))
-        self._settle(
-            replace(left, workloads=left.workloads | {workload_id}, balancers=(*left.balancers, *back)), removing=False
-        )
+        if starts_now or back:
+            callers = replace(left, workloads=left.workloads | {workload_id}, balancers=(*left.balancers, *back))
+            self._settle(callers, removing=False)
         if back and self._settings.traffic.front_door_moved:
             raise Stopped(
                 f"Outside traffic reaches {workload_id} through Kubernetes, which would lose its pods. "

@@ -44,6 +44,10 @@ class Request(NamedTuple):
         is_merged = self.content_type in ("application/apply-patch+yaml", "application/merge-patch+json")
         return is_merged and "resourceVersion" not in (self.body.get("metadata") or {})
 
+    def is_refused_with(self, status: int) -> bool:
+        """429 asks for patience, except from an eviction, where it is a disruption budget's no."""
+        return status < 500 and (status != 429 or self.path.endswith("/eviction"))
+
     def __str__(self) -> str:
         return f"{self.method} {self.path}"
 
@@ -89,7 +93,7 @@ class Transport:
                 return result.data
             else:
                 detail = self._detail(request, result.data)
-                if (result.status < 500 and result.status != 429) or _REFUSED_WITH_500.search(detail):
+                if request.is_refused_with(result.status) or _REFUSED_WITH_500.search(detail):
                     raise self._refusal(request, result.status, detail)
                 problem, harmless = f"HTTP {result.status}, {detail}", result.status == 429
                 asked = result.headers.get("Retry-After", "")

@@ -176,3 +176,4 @@ class Cluster:
     mesos_version: tuple[int, ...] = ()
     marathon_version: tuple[int, ...] = ()
     blockers: tuple[Blocker, ...] = ()  # of agents or the whole cluster, known before planning
+    mirrored: bool = False  # for a rollback: the nodes stand for agents, so Marathon's rules hold on them

@@ -47,26 +47,32 @@ class Eligibility:
         )
 
     def _open_agents(self, workload: Workload) -> list[bool]:
-        roams = any(rule.field in ("@region", "@zone") for rule in workload.constraints)
-        home = self._cluster.master_region
+        home = "" if self._cluster.mirrored else self._home_of(workload)
         return [
             agent is not None
             and agent.connected
             and not agent.cordoned
             and any(any(agent.pools.get(role, ())) for role in workload.accepted_roles)
-            and (roams or not home or agent.region in ("", home))
+            and (not home or agent.region in ("", home))
             and all(_offers(agent, port) for port in workload.host_ports)
             for agent in self._agents
         ]
 
     def _open_nodes(self, workload: Workload) -> list[bool]:
         tolerant = PUBLIC_ROLE in workload.accepted_roles
+        home = label_value(self._home_of(workload)) if self._cluster.mirrored else ""
         return [
             takes_pods(node)
+            and (not home or node.labels.get(label_key("@region"), home) == home)
             and (tolerant or all(taint.key != PUBLIC for taint in node.taints))
             and (PUBLIC in node.labels or not workload.public_only)
             for node in self._nodes
         ]
+
+    def _home_of(self, workload: Workload) -> str:
+        """Marathon keeps an app in the masters' region, unless a constraint says where it goes."""
+        roams = any(rule.field in ("@region", "@zone") for rule in workload.constraints)
+        return "" if roams else self._cluster.master_region
 
     def _field(self, side: int, name: str) -> Values:
         """A node that was an agent is judged by that agent's value, as its label may be a hashed form of it."""
@@ -88,7 +94,8 @@ class Eligibility:
             return [Spread(values, "MAX_PER", most)]
         if rule.operator == "CLUSTER" and not rule.value:
             return [Spread(values, "CLUSTER", 0)]
-        if rule.operator != "GROUP_BY" or side == KUBERNETES:  # there it is a preference
+        by_marathon = side == (KUBERNETES if self._cluster.mirrored else DCOS)
+        if rule.operator != "GROUP_BY" or not by_marathon:  # to Kubernetes it is a preference
             return []
         groups = int(rule.value) if rule.value.isdecimal() else 0
         # Builds of Marathon 1.11 differ in their rule, so a move has to pass both.

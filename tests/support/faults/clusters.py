@@ -1,6 +1,6 @@
 """The small clusters that faults are tried on. Each needs restarts within DC/OS before a first host can go."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lab.dcos.timing import Timing
 from lab.kube.kubelets import KubeletTiming
@@ -20,7 +20,7 @@ _WAITS = {
     "retry_timeout": 30,
 }
 _VOLUME = {"containerPath": "data", "mode": "RW", "persistent": {"size": 100}}
-_ONLY_ONE = {"MARATHON_SINGLE_INSTANCE_APP": "true"}
+ONLY_ONE = {"MARATHON_SINGLE_INSTANCE_APP": "true"}
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,9 @@ class Cluster:
         return {f"dcos2k8s_{name}": value for name, value in {**_WAITS, **self.options}.items()}
 
 
-def _with_volume(placed):
+def with_volume(placed):
     container = placed.definition["container"] | {"volumes": [_VOLUME, {"containerPath": "/db", "hostPath": "data"}]}
-    return app(placed.definition["id"], placed.hosts, container=container)
+    return replace(placed, definition=placed.definition | {"container": container})
 
 
 CLUSTERS = {
@@ -62,7 +62,7 @@ CLUSTERS = {
     ),
     "downtime": Cluster(
         [agent("a"), agent("b")],
-        [app("/web", on="ab"), app("/one", on="a", labels=_ONLY_ONE), _with_volume(app("/db", on="b"))],
+        [app("/web", on="ab"), app("/one", on="a", labels=ONLY_ONE), with_volume(app("/db", on="b"))],
         options={"apps": {"/one": {"allow_downtime": True}, "/db": {"allow_downtime": True}}},
     ),
     "bridged": Cluster(

@@ -1,0 +1,76 @@
+"""Seeded clusters in which many kinds of workload, constraint and option meet."""
+
+import random
+from collections import Counter
+
+from support.bridge import service
+from support.faults.clusters import ONLY_ONE, Cluster, with_volume
+from support.snapshots import agent, app, job, pod
+
+_CONSTRAINTS = (
+    ["hostname", "UNIQUE"],
+    ["hostname", "MAX_PER", "2"],
+    ["rack", "GROUP_BY"],
+    ["rack", "GROUP_BY", "3"],
+    ["rack", "MAX_PER", "2"],
+    ["rack", "LIKE", "r[01]"],
+    ["rack", "UNLIKE", "r2"],
+)
+_KINDS = ("plain", "plain", "constrained", "constrained", "pod", "fixed port", "vip", "caller", "singleton", "data")
+_OPTIONS = {"headroom": 0.05, "split_apps": True, "max_nodes_per_plan": 2, "max_apps_per_plan": 4}
+
+
+def mixed_cluster(seed):
+    rng = random.Random(seed)
+    count = rng.randint(6, 9)
+    agents = [agent(f"h{n}", rng.choice((4, 4, 6)), attributes={"rack": f"r{n % 3}"}) for n in range(count)]
+    maker = _Maker(rng, agents)
+    while maker.used.total() < rng.uniform(0.35, 0.55) * sum(each.cpus for each in agents):
+        maker.add(rng.choice(_KINDS))
+    if rng.random() < 0.3:
+        everywhere = [each.hostname for each in agents]
+        maker.apps.append(app("/logs", everywhere, cpus=0.1, mem=64, constraints=[["hostname", "UNIQUE"]]))
+        maker.marks["/logs"] = {"daemon": True}
+    options = {name: value for name, value in _OPTIONS.items() if rng.random() < 0.2}
+    jobs = [job("report", cron="0 3 29 2 *")] * (rng.random() < 0.4)
+    return Cluster(agents, maker.apps, maker.pods, jobs, {"apps": maker.marks, **options})
+
+
+class _Maker:
+    def __init__(self, rng, agents):
+        self._rng, self._agents = rng, agents
+        self.apps, self.pods, self.marks, self.used = [], [], {}, Counter()
+        self._vips = []
+
+    def add(self, kind):
+        rng, name = self._rng, f"/w{len(self.apps) + len(self.pods)}"
+        cpus, count = rng.choice((0.25, 0.5, 0.5, 1)), 1 if kind in ("singleton", "data") else rng.randint(1, 3)
+        rule = rng.choice(_CONSTRAINTS)
+        hosts = self._hosts(cpus + 0.1, count, racks=2 if kind == "constrained" and "LIKE" in rule[1] else 3)
+        if kind == "pod":
+            self.pods.append(pod(name, hosts, cpus / 2))
+            return
+        fields = {"cpus": cpus, "dependencies": [other.definition["id"] for other in self.apps if rng.random() < 0.03]}
+        if kind == "constrained":
+            fields["constraints"] = [rule]
+        if kind in ("singleton", "data"):
+            self.marks[name] = {"allow_downtime": True}
+        if kind == "vip":
+            self._vips.append(f"{name[1:]}.marathon.l4lb.thisdcos.directory")
+            self.apps.append(service(name, hosts, vip=f"{name}:80", **fields))
+        elif kind == "caller":
+            self.apps.append(service(name, hosts, calls=" ".join(self._vips), **fields))
+        elif kind == "fixed port":
+            self.apps.append(service(name, hosts, [{"port": 7000 + len(self.apps)}], requirePorts=True, **fields))
+        else:
+            placed = app(name, hosts, labels=ONLY_ONE if kind == "singleton" else {}, **fields)
+            self.apps.append(with_volume(placed) if kind == "data" else placed)
+
+    def _hosts(self, cpus, count, racks):
+        """In different racks, which keeps every constraint above. A CPU stays free on each."""
+        hosts = []
+        for rack in self._rng.sample(range(racks), min(count, racks)):
+            roomy = [each for each in self._agents[rack::3] if self.used[each.hostname] + cpus <= each.cpus - 1]
+            hosts += [self._rng.choice(roomy).hostname] if roomy else []
+        self.used.update(dict.fromkeys(hosts, cpus))
+        return hosts
