@@ -25,6 +25,7 @@ from .._settings.settings import OverrideSettings, Settings
 from .._survey import Survey
 from .retrace import TRAIL, retrace
 
+_ROOM_TO_SPARE = 0.1
 _NO_POD_CAP = 100_000
 _OPPOSITE = {"Kubernetes": "DC/OS", "DC/OS": "Kubernetes", "agent": "node", "node": "agent"}
 
@@ -53,10 +54,17 @@ def plan_rollback(
     retraced = retrace(cluster, survey.everything, trail, settings.planning.split_apps) if everything else None
     if retraced and any(TRAIL in step.extra for step in earlier):
         return Plan("retrace", tuple(retraced), True, 0, 0)
-    if earlier := [step for step in earlier if TRAIL not in step.extra]:
-        plan = continue_plan(cluster, mirrored, earlier, remedies=False)
-    else:
-        plan = plan_migration(cluster, mirrored, remedies=False)
+    earlier = [step for step in earlier if TRAIL not in step.extra]
+    # Tasks that replace a forwarder start together and cannot be steered one by one, so some room to spare helps.
+    bridged = any(survey.records.workloads[name].stand_in for name in goal.apps)
+    for headroom in (_ROOM_TO_SPARE, 0) if bridged else (0,):
+        limits = replace(mirrored, planning=replace(mirrored.planning, headroom=headroom))
+        if earlier:
+            plan = continue_plan(cluster, limits, earlier, remedies=False)
+        else:
+            plan = plan_migration(cluster, limits, remedies=False)
+        if plan.complete:
+            break
     if retraced and not plan.complete:
         return Plan("retrace", tuple(retraced), True, 0, 0)
     blocked = (replace(b, kind=_swapped(b.kind), message=_swapped(b.message), remedy="") for b in plan.blocked)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -33,6 +34,9 @@ class ReturningApps:
         records = self.begin(step.apps, step.stop_first, step.moves)
         steered = {record.id for record in records if not record.stand_in and not record.stop_first and record.arriving}
         self._start_as_planned([move for move in step.moves if move.app in steered])
+        at_once = [record for record in records if record.id not in steered and record.arriving]
+        for record in sorted(at_once, key=lambda record: record.arriving):
+            self._start_among(record, {self._hostname(move.target) for move in step.moves if move.app == record.id})
         self.finish(records)
 
     def begin(
@@ -125,6 +129,17 @@ class ReturningApps:
                     if not steering.lands_on(self._hostname(target), earlier):
                         return
 
+    def _start_among(self, record: WorkloadRecord, hosts: Collection[str]) -> None:
+        """Its tasks all start at once, so they can be kept to its planned agents, but not to one each."""
+        if not hosts or not (app := self._marathon.look(record.id, record.kind)):
+            return
+        with contextlib.suppress(Stopped):  # `finish` gives the cause, and undoes it
+            self._make_way(record)
+            with Steering(self._session, self._survey, [record.id]) as steering:
+                steering.towards(*hosts)
+                self._ask_for_tasks(record)
+                steering.await_placed(record.id, app.copies, record.arriving - record.staying)
+
     def _hostname(self, node: str) -> str:
         agents = self._survey.everything.agents
         return node if node in agents else next((name for name in agents if name.lower() == node), node)
@@ -137,6 +152,18 @@ class ReturningApps:
         return self._marathon.look(record.id, record.kind)
 
     def _start(self, record: WorkloadRecord) -> None:
+        self._make_way(record)
+        self._ask_for_tasks(record)
+
+    def _make_way(self, record: WorkloadRecord) -> None:
+        if record.host:
+            self._bridge.before_return(record.id)
+        if record.stop_first and pods_of(self._session.kube, [record])[record.id]:
+            self._session.say(f"  {record.id} stops before it starts again, as allowed")
+        if record.stop_first:
+            self.stop_pods(record)
+
+    def _ask_for_tasks(self, record: WorkloadRecord) -> None:
         def write(app: LiveApp) -> None:
             if not is_forwarder(app.definition):
                 self._marathon.scale(app, record.arriving)
@@ -145,11 +172,6 @@ class ReturningApps:
             else:
                 raise Stopped(f"The saved definition of {record.id} is gone from the target. Deploy it to Marathon.")
 
-        if record.host:
-            self._bridge.before_return(record.id)
-        if record.stop_first:
-            self._session.say(f"  {record.id} stops before it starts again, as allowed")
-            self.stop_pods(record)
         self._marathon.change(
             record.id,
             record.kind,

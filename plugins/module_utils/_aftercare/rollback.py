@@ -92,6 +92,9 @@ def go_on(session: Session, restored: Sequence[str]) -> list[str]:
             continue
         survey = survey_now(session)
         steps = _plan(session, survey, goal, strict=True).steps
+        if steps and _start_forwarders(session, survey, steps[0]):
+            survey = survey_now(session)
+            steps = _plan(session, survey, goal, strict=True).steps
         session.ledger.put_document(_DOCUMENT, {"steps": [step.to_json() for step in steps]} if steps else None)
         if not steps:
             _tidy_up(session, survey, goal)
@@ -101,6 +104,16 @@ def go_on(session: Session, restored: Sequence[str]) -> list[str]:
         _make(session, survey, steps[0])
         if TRAIL in steps[0].extra:
             Journal(session).keep_trail(Journal(session).trail[: steps[0].extra[TRAIL]])
+
+
+def _start_forwarders(session: Session, survey: Survey, step: Step) -> bool:
+    """True if the step's apps may have needed some. They take room, which a new plan then sees."""
+    if not step.apps or not any(is_forwarder(each.definition) for each in survey.everything.workloads.values()):
+        return False
+    bridge = Bridge(session, survey)
+    for name in step.apps:
+        bridge.before_return(name)
+    return True
 
 
 def _make(session: Session, survey: Survey, step: Step) -> None:

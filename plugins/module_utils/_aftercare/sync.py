@@ -70,12 +70,19 @@ def carry_over(session: Session, survey: Survey, arrival: Arrival) -> None:
     if record.kind == "job":
         jobs.switch_schedules(session, record.id, record.schedules, on=False)
     before = session.kube.get(record.controller, record.name, record.namespace)
-    for thing in arrival.objects:
+    may_stop_first = session.settings.app(record.id).allow_downtime
+    careful = [thing if may_stop_first else _starting_first(thing) for thing in arrival.objects]
+    for thing in careful:
         _apply(session, record, thing)
     rolled = replace(record, copies=arrival.workload.instances if record.kind != "job" else 0, arriving=0)
     if failure := await_ready(session, [rolled] if record.kind != "job" else []).get(record.id):
         _put_back(session, before)
-        raise Stopped(f"{failure} Kubernetes runs its earlier definition again, and DC/OS is as its owner left it.")
+        advice = " If a new pod has no room beside the old ones, set `allow_downtime`." * (careful != arrival.objects)
+        raise Stopped(
+            f"{failure} Kubernetes runs its earlier definition again, and DC/OS is as its owner left it.{advice}"
+        )
+    for thing in (thing for thing in arrival.objects if thing not in careful):
+        _apply(session, record, thing)
     digests = {"digest": definition_digest(live.definition), "approved": approval_digest(live.definition)}
     record = replace(rolled, objects=_without_obsolete(session, arrival), **digests)  # type: ignore[arg-type]
     if record.kind == "job" or record.state == "split" or record.controller == "DaemonSet":
@@ -86,6 +93,15 @@ def carry_over(session: Session, survey: Survey, arrival: Arrival) -> None:
     survey = replace(survey, translations={**survey.translations, record.id: arrival.translation})
     if Handover(session, Bridge(session, survey)).complete([record]):
         raise Stopped("It was deployed to DC/OS once more meanwhile. Run the sync playbook again.")
+
+
+def _starting_first(thing: Json) -> Json:
+    """A Deployment's own strategy may stop a pod to make room, as where its pods keep apart."""
+    strategy = thing["spec"].get("strategy") or {} if thing["kind"] == "Deployment" else {}
+    if not (rolling := strategy.get("rollingUpdate") or {}).get("maxUnavailable"):
+        return thing
+    patient = {"maxUnavailable": 0, "maxSurge": rolling.get("maxSurge") or 1}
+    return {**thing, "spec": {**thing["spec"], "strategy": {**strategy, "rollingUpdate": patient}}}
 
 
 def _replicas(session: Session, record: WorkloadRecord, workload: Workload) -> int:

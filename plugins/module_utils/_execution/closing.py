@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from .._bridge.balancers import withdrawn
 from .._model.cluster import Json
 from .._output import output_folder, write_final_report
 from .._wording import duration, table
@@ -16,6 +17,9 @@ def close_run(session: Session) -> Json:
     journal, survey = Journal(session), survey_now(session)
     records, run = survey.records, journal.run if journal.is_this_run else {}
     moved = {name for name, record in records.workloads.items() if record.state == "moved"}
+    replaced = {name for name, each in survey.cluster.workloads.items() if not each.instances} & withdrawn(
+        session
+    ).keys()
     history = journal.history
     progress = {
         "finished": not run.get("paused") and not session.check_mode,
@@ -27,7 +31,7 @@ def close_run(session: Session) -> Json:
         "machines_on_kubernetes": sum(record.state == "joined" for record in records.machines.values()),
         "machines_on_dcos": len(survey.cluster.agents),
         "apps_on_kubernetes": len(moved),
-        "apps_on_dcos": len(survey.cluster.workloads.keys() - moved),
+        "apps_on_dcos": len(survey.cluster.workloads.keys() - moved - replaced),
     }
     if session.check_mode:
         session.say("Check mode: nothing was changed.")

@@ -30,7 +30,7 @@ def recover(session: Session, survey: Survey) -> None:
     if any(map(cordon.is_steering, cordon.windows_of(survey.snapshot))):
         cordon.stop_steering(session)
     workloads = survey.everything.workloads
-    Replacements(session, survey.everything.marathon_version).conclude(
+    Replacements(session, survey).conclude(
         list(records.restarts.values()), lambda name: bridge.publish_delay(workloads[name]) if name in workloads else 0
     )
     handover = Handover(session, bridge)

@@ -10,9 +10,13 @@ from dataclasses import dataclass
 
 from .._errors import Stopped
 from .._model.records import RestartRecord
+from .._survey import Survey
 from . import cordon
 from .marathon import Copy, LiveApp, Marathon
 from .session import Session
+from .steering import Steering
+
+_MOST_KILLS = 3
 
 
 @dataclass
@@ -23,15 +27,17 @@ class _Progress:
     trouble: str = ""
     gave_up_at: float = 0
     sent: bool = False
+    kills: int = 0  # of a pod's instance
 
 
 class Replacements:
-    def __init__(self, session: Session, marathon_version: tuple[int, ...]) -> None:
+    def __init__(self, session: Session, survey: Survey) -> None:
         self._session = session
+        self._survey = survey
         self._marathon = Marathon(session)
         self._limits = session.settings.run
         # From 1.8 a waiting instance counts, and scaling back would kill a running task in its place.
-        self._can_withdraw = () < marathon_version < (1, 8)
+        self._can_withdraw = () < survey.everything.marathon_version < (1, 8)
 
     def conclude(self, records: Collection[RestartRecord], delay: Callable[[str], float]) -> None:
         open_ones = [_Progress(record, max(self._limits.settle_time, delay(record.id))) for record in records]
@@ -98,12 +104,21 @@ class Replacements:
         if waited - progress.healthy_since < progress.delay:
             return
         progress.sent = True
-        if app.kind == "pod" and doomed.id == progress.record.victim:
-            # A pod's instance cannot be named in a scale-down. It starts again elsewhere, and then the youngest goes.
-            progress.healthy_since = None
-            self._marathon.kill(app, doomed.id)
-        else:
+        if app.kind != "pod" or (doomed.id, doomed.host) != (progress.record.victim, progress.record.source):
             self._marathon.remove_copies(app, [doomed.id])
+        elif progress.kills == _MOST_KILLS:
+            self._give_up(progress, waited, "is healthy, but the old one keeps coming back to its agent")
+        else:
+            # A pod's instance cannot be named in a scale-down. It starts again elsewhere, and then the youngest goes.
+            progress.healthy_since, progress.kills = None, progress.kills + 1
+            self._restart_elsewhere(app, doomed)
+
+    def _restart_elsewhere(self, app: LiveApp, copy: Copy) -> None:
+        """Its agent may be open, if it only makes room for another task, and Marathon would start it there again."""
+        with Steering(self._session, self._survey, [app.id]) as steering:
+            steering.away_from([copy.host])
+            self._marathon.kill(app, copy.id)
+            steering.await_placed(app.id, app.copies, 1)
 
     def _withdraw(self, progress: _Progress, app: LiveApp) -> None:
         doomed = _least_needed(progress.record, app)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from .._model.plan import Move
 from .._model.records import RestartRecord
@@ -41,13 +42,21 @@ class Restarts:
 
     def run(self, moves: Sequence[Move], stop_first: Collection[str] = ()) -> bool:
         """False if a task landed elsewhere or an app had changed. The moves after that were not tried."""
-        for batch in in_batches(moves, self._session.settings.run.max_parallel_restarts):
+        for batch in self._batches(moves):
             doubled = [move for move in batch if move.app not in stop_first]
             if not self._run_batch(doubled):
                 return False
             if not all(self._stop_then_start(move) for move in batch if move.app in stop_first):
                 return False
         return True
+
+    def _batches(self, moves: Sequence[Move]) -> Iterator[list[Move]]:
+        """A pod goes alone and in its turn: it needs room for a further instance, on an agent that no move names."""
+        for is_pod, alike in groupby(moves, lambda move: self._cluster.workloads[move.app].kind == "pod"):
+            if is_pod:
+                yield from ([move] for move in alike)
+            else:
+                yield from in_batches(alike, self._session.settings.run.max_parallel_restarts)
 
     def _run_batch(self, batch: list[Move]) -> bool:
         intents = {move: record for move in batch if (record := self._intent(move))}
@@ -60,7 +69,7 @@ class Restarts:
                 self._start_on(steering, host, [r for m, r in intents.items() if m.target == host]) for host in targets
             )
         started = [record for name, record in self._session.ledger.records.restarts.items() if name in apps]
-        Replacements(self._session, self._cluster.marathon_version).conclude(started, self._publish_delay)
+        Replacements(self._session, self._survey).conclude(started, self._publish_delay)
         # After a failover Marathon forgets which task was to go, and stops the new one.
         gone = [self._is_gone(record) for record in intents.values()]
         self.count += sum(gone)

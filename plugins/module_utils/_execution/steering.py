@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from .._survey import Survey
 from . import cordon
-from .marathon import Marathon
+from .marathon import Copy, Marathon
 from .session import Session
 
 _LIMIT = cordon.STEERING_SECONDS * 0.75
@@ -32,14 +32,26 @@ class Steering:
         if self._possible:
             cordon.stop_steering(self._session)
 
-    def towards(self, target: str) -> None:
+    def towards(self, *targets: str) -> None:
+        self.away_from(self._cluster.agents.keys() - set(targets))
+
+    def away_from(self, hosts: Collection[str]) -> None:
         if self._possible:
-            cordon.steer(self._session, [agent for name, agent in self._cluster.agents.items() if name != target])
+            cordon.steer(self._session, [agent for name, agent in self._cluster.agents.items() if name in hosts])
+
+    def await_placed(self, name: str, earlier: Collection[Copy], count: int) -> None:
+        """Until the app has so many new tasks, wherever they are, or another app needs room."""
+        known = {(copy.id, copy.host) for copy in earlier}  # a pod's instance keeps its id
+        for _waited in self._polls():
+            app = self._marathon.look(name, self._cluster.workloads[name].kind)
+            placed = not app or sum((copy.id, copy.host) not in known for copy in app.copies) >= count
+            if placed or self._someone_is_kept_waiting():
+                return
 
     def lands_on(self, target: str, earlier_tasks: Mapping[str, Collection[str]]) -> bool:
         """Whether each of these apps gets a new task there. It gives way to any other app that needs room."""
         hosts: dict[str, str] = {}
-        for _waited in self._session.polls(min(_LIMIT, self._session.settings.run.placement_timeout)):
+        for _waited in self._polls():
             for name in earlier_tasks.keys() - hosts.keys():
                 app = self._marathon.look(name, self._cluster.workloads[name].kind)
                 if app and (new := [copy for copy in app.copies if copy.id not in earlier_tasks[name]]):
@@ -51,6 +63,9 @@ class Steering:
             if len(hosts) == len(earlier_tasks):
                 return set(hosts.values()) <= {target}
         return False
+
+    def _polls(self) -> Iterator[float]:
+        return self._session.polls(min(_LIMIT, self._session.settings.run.placement_timeout))
 
     def _someone_is_kept_waiting(self) -> bool:
         if not self._possible:

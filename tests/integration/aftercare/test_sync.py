@@ -1,4 +1,5 @@
-from support.snapshots import app
+from support.faults.clusters import Cluster
+from support.snapshots import agent, app
 
 NEW_IMAGE = "registry.test/web:2"
 
@@ -60,6 +61,17 @@ def test_a_new_definition_that_fails_leaves_the_old_pods_and_the_owners_change(o
     assert run.lab.dcos.app("/web").definition["container"]["docker"]["image"] == NEW_IMAGE
     run.lab.kubelets.heal()
     assert run.does("sync_apps")["synced"] == ["/web"]
+
+
+def test_sync_starts_before_it_stops_where_the_apps_own_strategy_would_not(operator):
+    apart = app("/web", on="ab", constraints=[["hostname", "UNIQUE"]])
+    run = operator(Cluster([agent(name) for name in "abcd"], [apart]))
+    run.finishes()
+    own = web(run)["strategy"]
+    assert own["rollingUpdate"]["maxUnavailable"] == 1
+    redeploy(run)
+    assert run.does("sync_apps")["synced"] == ["/web"]
+    assert (run.lab.watcher.verdict().findings, web(run)["strategy"]) == ([], own)
 
 
 def test_a_job_that_is_switched_on_again_is_handed_over_again(operator):

@@ -2,8 +2,9 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 
-from support.bridge import service
+from support.bridge import marathon_lb, service
 from support.faults.clusters import ONLY_ONE, Cluster, with_volume
 from support.snapshots import agent, app, job, pod
 
@@ -20,12 +21,12 @@ _KINDS = ("plain", "plain", "constrained", "constrained", "pod", "fixed port", "
 _OPTIONS = {"headroom": 0.05, "split_apps": True, "max_nodes_per_plan": 2, "max_apps_per_plan": 4}
 
 
-def mixed_cluster(seed):
+def mixed_cluster(seed, tight=False):
     rng = random.Random(seed)
-    count = rng.randint(6, 9)
+    count, fill = rng.randint(7 if tight else 6, 9), (0.58, 0.68) if tight else (0.35, 0.55)
     agents = [agent(f"h{n}", rng.choice((4, 4, 6)), attributes={"rack": f"r{n % 3}"}) for n in range(count)]
-    maker = _Maker(rng, agents)
-    while maker.used.total() < rng.uniform(0.35, 0.55) * sum(each.cpus for each in agents):
+    maker = _Maker(rng, agents, spare=0.5 if tight else 1)
+    while maker.used.total() < rng.uniform(*fill) * sum(each.cpus for each in agents):
         maker.add(rng.choice(_KINDS))
     if rng.random() < 0.3:
         everywhere = [each.hostname for each in agents]
@@ -36,9 +37,16 @@ def mixed_cluster(seed):
     return Cluster(agents, maker.apps, maker.pods, jobs, {"apps": maker.marks, **options})
 
 
+def behind_marathon_lb(cluster):
+    public = [agent("p0", public=True), agent("p1", public=True)]
+    apps = [marathon_lb(["p0", "p1"]), service("/front", ["h0", "h1"], host="a.test", cpus=0.25)]
+    return replace(cluster, agents=[*cluster.agents, *public], apps=[*cluster.apps, *apps])
+
+
 class _Maker:
-    def __init__(self, rng, agents):
-        self._rng, self._agents = rng, agents
+    def __init__(self, rng, agents, spare):
+        """`spare` CPUs stay free on each agent."""
+        self._rng, self._agents, self._spare = rng, agents, spare
         self.apps, self.pods, self.marks, self.used = [], [], {}, Counter()
         self._vips = []
 
@@ -67,10 +75,11 @@ class _Maker:
             self.apps.append(with_volume(placed) if kind == "data" else placed)
 
     def _hosts(self, cpus, count, racks):
-        """In different racks, which keeps every constraint above. A CPU stays free on each."""
+        """In different racks, which keeps every constraint above."""
         hosts = []
         for rack in self._rng.sample(range(racks), min(count, racks)):
-            roomy = [each for each in self._agents[rack::3] if self.used[each.hostname] + cpus <= each.cpus - 1]
+            in_rack = self._agents[rack::3]
+            roomy = [each for each in in_rack if self.used[each.hostname] + cpus <= each.cpus - self._spare]
             hosts += [self._rng.choice(roomy).hostname] if roomy else []
         self.used.update(dict.fromkeys(hosts, cpus))
         return hosts
