@@ -1,6 +1,7 @@
 """A loopback HTTP server that answers as a test says, for the answers that no sound server gives on demand."""
 
 import json
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, NamedTuple
@@ -39,6 +40,11 @@ class Server(ThreadingHTTPServer):
     def __exit__(self, *exception):
         self.shutdown()
         self.server_close()
+
+    def handle_error(self, request, client_address):
+        # A proxy's health check ends with a reset, which is not worth a traceback.
+        if not isinstance(sys.exc_info()[1], ConnectionError):
+            super().handle_error(request, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):
