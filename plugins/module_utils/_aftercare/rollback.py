@@ -20,6 +20,7 @@ from .._model.cluster import PUBLIC_ROLE, Blocker, Workload
 from .._model.definitions import is_forwarder
 from .._model.labels import node_name
 from .._model.plan import Plan, Step
+from .._model.records import Records, WorkloadRecord
 from .._survey import Survey
 from .._wording import blocked_lines, count, some
 from . import returning_nodes
@@ -87,7 +88,7 @@ def go_on(session: Session, restored: Sequence[str]) -> list[str]:
         if hosts := _hosts_half_way(session, survey, goal):
             return hosts
         returning_nodes.start_daemons(session)
-        if unfinished := [record for record in survey.records.workloads.values() if record.state == "returning"]:
+        if unfinished := _can_start_again(survey.records):
             ReturningApps(session, survey).finish(unfinished)
             continue
         survey = survey_now(session)
@@ -104,6 +105,12 @@ def go_on(session: Session, restored: Sequence[str]) -> list[str]:
         _make(session, survey, steps[0])
         if TRAIL in steps[0].extra:
             Journal(session).keep_trail(Journal(session).trail[: steps[0].extra[TRAIL]])
+
+
+def _can_start_again(records: Records) -> list[WorkloadRecord]:
+    """The apps on their way back, but for those whose data is on a machine that is no agent yet."""
+    away = {name for name, machine in records.machines.items() if machine.state != "cordoned"}
+    return [record for record in records.workloads.values() if record.state == "returning" and record.host not in away]
 
 
 def _start_forwarders(session: Session, survey: Survey, step: Step) -> bool:
@@ -129,6 +136,11 @@ def _make(session: Session, survey: Survey, step: Step) -> None:
     bridge.release_nodes(step.nodes)
     returning_nodes.empty_nodes(session, step)
     going_along = set(step.stop_first) - {move.app for move in step.moves}
+    going_along |= {
+        name
+        for name, record in survey.records.workloads.items()
+        if record.state == "returning" and record.host in step.nodes
+    }
     for record in apps.begin(sorted(going_along), going_along):
         apps.stop_pods(record)
     returning_nodes.await_empty(session, step.nodes)

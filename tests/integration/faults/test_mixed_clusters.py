@@ -48,3 +48,19 @@ def test_it_rolls_back_from_wherever_its_run_was_killed(operator, seed):
     case.wire.trap("after", lambda write: next(writes) == last, case.wire.kill)
     assert case.run().how == "killed"
     goes_back(case, before)
+
+
+@pytest.mark.sample(1)
+@pytest.mark.parametrize("writes_later", [0, 2, 4, 6, 9, 12])
+def test_an_app_that_is_down_for_its_machine_starts_again_once_that_is_an_agent(operator, writes_later):
+    case = operator(mixed_cluster(101), seed=101)
+    before, since_joined = case.dcos_side(), []
+
+    def is_last(write):
+        if since_joined or ":joined" in write.label:
+            since_joined.append(write)
+        return len(since_joined) > writes_later
+
+    case.wire.trap("after", is_last, case.wire.kill)
+    assert case.run().how == "killed"
+    goes_back(case, before)
