@@ -137,7 +137,7 @@ def _agents_left(cluster: Cluster, busy: set[str], records: Records) -> dict[str
         name: each for name, each in cluster.agents.items() if name in busy or node_name(name) not in cluster.nodes
     }
     for name, record in records.machines.items():
-        if record.state != "cordoned" and name not in busy:
+        if record.side != "dcos" and name not in busy:
             agents.pop(name, None)
             if record.state == "retiring" and node_name(name) not in cluster.nodes:
                 agents[name] = replace(record.agent, cordoned=True)

@@ -104,7 +104,7 @@ def start_daemons(session: Session) -> None:
     records, marathon = session.ledger.records, Marathon(session)
     for record in records.workloads.values():
         if record.controller == "DaemonSet" or record.state == "noted":
-            away = sum(machine.state != "cordoned" for machine in records.machines.values())
+            away = sum(machine.side != "dcos" for machine in records.machines.values())
             _scale_daemon(marathon, record, record.instances - away)
 
 

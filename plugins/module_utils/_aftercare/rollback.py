@@ -109,8 +109,13 @@ def go_on(session: Session, restored: Sequence[str]) -> list[str]:
 
 def _can_start_again(records: Records) -> list[WorkloadRecord]:
     """The apps on their way back, but for those whose data is on a machine that is no agent yet."""
-    away = {name for name, machine in records.machines.items() if machine.state != "cordoned"}
+    away = {name for name, machine in records.machines.items() if machine.side != "dcos"}
     return [record for record in records.workloads.values() if record.state == "returning" and record.host not in away]
+
+
+def _returning_with(records: Records, hosts: Sequence[str]) -> list[WorkloadRecord]:
+    """The apps on their way back whose data is on one of these machines."""
+    return [record for record in records.workloads.values() if record.state == "returning" and record.host in hosts]
 
 
 def _start_forwarders(session: Session, survey: Survey, step: Step) -> bool:
@@ -136,11 +141,7 @@ def _make(session: Session, survey: Survey, step: Step) -> None:
     bridge.release_nodes(step.nodes)
     returning_nodes.empty_nodes(session, step)
     going_along = set(step.stop_first) - {move.app for move in step.moves}
-    going_along |= {
-        name
-        for name, record in survey.records.workloads.items()
-        if record.state == "returning" and record.host in step.nodes
-    }
+    going_along |= {record.id for record in _returning_with(survey.records, step.nodes)}
     for record in apps.begin(sorted(going_along), going_along):
         apps.stop_pods(record)
     returning_nodes.await_empty(session, step.nodes)
@@ -160,9 +161,8 @@ def _settled_survey(session: Session) -> Survey:
 def _hosts_half_way(session: Session, survey: Survey, goal: Goal) -> list[str]:
     machines = survey.records.machines
     hosts = sorted(name for name in goal.machines if machines[name].state in ("retiring", "returning"))
-    for record in survey.records.workloads.values():
-        if record.state == "returning" and record.host in hosts:
-            ReturningApps(session, survey).stop_pods(record)
+    for record in _returning_with(survey.records, hosts):
+        ReturningApps(session, survey).stop_pods(record)
     busy = [name for name in hosts if any(map(owner_of, returning_nodes.pods_left(session, name)))]
     if busy:
         returning_nodes.keep_as_nodes(session, busy)
